@@ -1,0 +1,6 @@
+"""Offline RL agents, one a file."""
+
+from cfrl_lightning.agents.base import Agent
+from cfrl_lightning.agents.d3qn import D3QN
+
+__all__ = ["D3QN", "Agent"]

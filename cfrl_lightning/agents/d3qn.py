@@ -1,0 +1,85 @@
+"""Dueling double DQN with a conservative penalty (Algorithm 3 of the CTRL study)."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from cfrl_lightning.agents.base import Agent
+from cfrl_lightning.core.errors import require_positive, require_share
+from cfrl_lightning.core.transitions import Transitions
+from cfrl_lightning.nets.mlp import Activation, Dueling, Follower, mlp
+from cfrl_lightning.training.module import Metrics
+
+
+class D3QN(Agent):
+    """D3QN+CQL, for discrete actions.
+
+    Its loss is Huber(Q(s, a), y) + α·(log Σ exp Q(s, ·) − Q(s, a)), where
+    y = r + γ(1 − d)·Q⁻(s′, argmax Q(s′, ·)).
+
+    Args:
+        hidden_sizes: The Q-network's layers.
+        activation: Their nonlinearity.
+        layer_norm: Whether each has a LayerNorm.
+        learning_rate: Adam's step size.
+        discount: γ.
+        tau: How far the target network Q⁻ moves toward Q in an update.
+        conservatism: α, the weight of the CQL penalty.
+        huber_delta: The error at which the loss turns linear, in units of a typical reward.
+        averaging: The policy is greedy on a running average of Q's weights, which moves this far in an update.
+    """
+
+    action_kind = "discrete"
+
+    def __init__(
+        self,
+        hidden_sizes: Sequence[int] = (64, 64),
+        activation: Activation = "relu",
+        layer_norm: bool = False,
+        learning_rate: float = 2e-3,
+        discount: float = 0.97,
+        tau: float = 0.05,
+        conservatism: float = 0.05,
+        huber_delta: float = 1.0,
+        averaging: float = 0.005,
+    ) -> None:
+        super().__init__()
+        require_positive(learning_rate=learning_rate, huber_delta=huber_delta, tau=tau, averaging=averaging)
+        require_share(discount=discount, tau=tau, averaging=averaging)
+        self.save_hyperparameters(logger=False)
+
+    def build(self) -> None:
+        settings, actions = self.hparams, len(self.schema.labels)
+        self.q = mlp(
+            len(self.schema.observations),
+            settings["hidden_sizes"],
+            1 + actions,
+            settings["activation"],
+            settings["layer_norm"],
+        ).append(Dueling(actions))
+        self.target, self.average = Follower(self.q), Follower(self.q)
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return self.adam(self.q.parameters(), self.hparams["learning_rate"])
+
+    def act(self, observation: Tensor) -> Tensor:
+        return self.average(observation).argmax(-1)
+
+    def update(self, batch: Transitions) -> Metrics:
+        settings, batch = self.hparams, batch.by_action()
+        with torch.no_grad():
+            best = self.q(batch.next_observation).argmax(-1, keepdim=True)
+            future = self.target(batch.next_observation).gather(-1, best).squeeze(-1)
+            y = batch.reward.addcmul(1 - batch.terminated, future, value=settings["discount"])
+
+        values = self.q(batch.observation)
+        q = values.gather(-1, batch.action)  # [batch, K]
+        td = F.huber_loss(q, y, reduction="none", delta=settings["huber_delta"])
+        cql = -values.log_softmax(-1).gather(-1, batch.action)
+        self.minimize((batch.weight * td.add(cql, alpha=settings["conservatism"])).sum() / len(batch))
+
+        self.target.follow(settings["tau"])
+        self.average.follow(max(settings["averaging"], 4 / (3 + self.global_step)))
+        return {"td_loss": td, "cql_loss": cql, "q": q}

@@ -1,0 +1,1 @@
+"""Which counterfactuals to draw and keep."""

@@ -1,0 +1,98 @@
+"""Drawing what every action would have led to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from cfrl_lightning.augment.fence import Fence
+from cfrl_lightning.augment.noise import CHUNK, Noise, NoiseMode
+from cfrl_lightning.core.errors import require, require_positive, require_share
+from cfrl_lightning.core.transitions import Outcome, Transitions
+from cfrl_lightning.scm import SCM
+
+Act = Callable[[Tensor], Tensor]
+
+
+@dataclass
+class Recipe:
+    """What goes into a batch."""
+
+    noise: NoiseMode
+    real_share: float
+    rollout_share: float
+    horizon: int
+    exploration: float
+    margin: float | None
+    alternatives: int
+
+    def __post_init__(self) -> None:
+        require_share(real_share=self.real_share, rollout_share=self.rollout_share, exploration=self.exploration)
+        require_positive(alternatives=self.alternatives)
+        require(self.horizon >= 0, f"horizon must be 0 or more, not {self.horizon}")
+        require(self.margin is None or self.margin >= 0, f"margin must be 0 or more, not {self.margin}")
+
+
+class Counterfactuals:
+    """Draws batches from an SCM as training goes. Nothing drawn is kept, so memory follows the log's size."""
+
+    def __init__(self, scm: SCM, logged: Transitions, recipe: Recipe) -> None:
+        self.scm, self.logged, self.recipe = scm, logged, recipe
+        self.noise = Noise(scm, logged, recipe.noise)
+        self.fence = None if recipe.margin is None else Fence(logged, recipe.margin)
+        self.labels = len(scm.schema.labels)
+
+    def draw(self, count: int, act: Act) -> Transitions:
+        """States in random order, each with the outcomes of several actions, or with its real one."""
+        real = round(self.recipe.real_share * count)
+        rolled = round(self.recipe.rollout_share * (count - real)) if self.recipe.horizon else 0
+        rows = self.logged.random_rows(count - real - rolled)
+        states = torch.cat([self.logged.observation[rows], self.visit(rolled, act)])
+        rows = torch.cat([rows, rows.new_full((rolled,), -1)])
+        action = self.actions(len(states))
+        width = action.shape[1]
+        outcome = self.predict(
+            states.repeat_interleave(width, dim=0), action.flatten(), self.noise.for_actions(rows, width).flatten(0, 1)
+        )
+        ones = states.new_ones(action.shape)
+        drawn = Transitions(states, action, *(t.unflatten(0, action.shape) for t in outcome), ones, ones / width)
+        order = torch.randperm(count, device=states.device)
+        return Transitions.cat([drawn, _repeated(self.logged.sample(real), width)]).map(lambda t: t.index_select(0, order))
+
+    def actions(self, count: int) -> Tensor:
+        """Every action for each state, or a random few where there are many."""
+        device = self.logged.action.device
+        if self.labels <= self.recipe.alternatives:
+            return torch.arange(self.labels, device=device).expand(count, -1)
+        return torch.rand(count, self.labels, device=device).topk(self.recipe.alternatives).indices
+
+    def predict(self, observation: Tensor, action: Tensor, noise: Tensor) -> Outcome:
+        parts = map(self.scm.predict, observation.split(CHUNK), action.split(CHUNK), noise.split(CHUNK))
+        outcome = Outcome(*map(torch.cat, zip(*parts, strict=True)))
+        return outcome if self.fence is None else self.fence(outcome)
+
+    def visit(self, count: int, act: Act) -> Tensor:
+        """States that the policy reaches in the model within `horizon` steps of a logged state."""
+        visited = [self.logged.observation[:0]]
+        if count:
+            walkers = -(-count // self.recipe.horizon)
+            state = self._starts(walkers)
+            for _ in range(self.recipe.horizon):
+                chosen = act(state)
+                explores = torch.rand(walkers, device=state.device) < self.recipe.exploration
+                action = torch.where(explores, torch.randint_like(chosen, self.labels), chosen)
+                state, _, ended = self.predict(state, action, self.noise.fresh(walkers))
+                state = torch.where(ended[:, None] > 0, self._starts(walkers), state)
+                visited.append(state)
+        return torch.cat(visited)[:count]
+
+    def _starts(self, count: int) -> Tensor:
+        return self.logged.observation[self.logged.random_rows(count)]
+
+
+def _repeated(real: Transitions, width: int) -> Transitions:
+    """Real rows in the shape of drawn ones: the one logged outcome, `width` times over."""
+    _, *others = real.by_action().tensors
+    *fields, weight = (tensor.expand(-1, width, *tensor.shape[2:]) for tensor in others)
+    return Transitions(real.observation, *fields, weight / width)

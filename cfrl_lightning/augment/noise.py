@@ -1,0 +1,49 @@
+"""What to do with the noise."""
+
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from cfrl_lightning.core.errors import require
+from cfrl_lightning.core.transitions import Transitions
+from cfrl_lightning.scm import SCM
+
+NoiseMode = Literal["factual", "shared", "independent", "none"]
+"""`factual` reuses a transition's own noise, and is the only true counterfactual. `shared` redraws
+one noise for all of a state's actions, `independent` one for each, and `none` uses zero."""
+
+CHUNK = 8_192
+"""Rows that a model sees at once: enough to be efficient, and few enough to stay in cache."""
+
+
+def check_mode(scm: SCM, mode: NoiseMode) -> None:
+    name = type(scm).__name__
+    require(scm.abducts or mode != "factual", f"{name} infers no noise, so it has no factual counterfactuals")
+
+
+class Noise:
+    """The noise that an SCM infers behind each logged transition, and draws from that pool."""
+
+    def __init__(self, scm: SCM, logged: Transitions, mode: NoiseMode) -> None:
+        check_mode(scm, mode)
+        self.mode, self.size = mode, scm.noise_size
+        self.like = logged.observation
+        self.pool = torch.cat([scm.abduce(part) for part in logged.split(CHUNK)]) if scm.abducts else None
+
+    def fresh(self, count: int) -> Tensor:
+        """Noise for steps that never happened. Whole rows are redrawn, which keeps their correlations."""
+        if self.mode == "none":
+            return self.like.new_zeros(count, self.size)
+        if self.pool is None:
+            return self.like.new_empty(count, self.size).normal_()
+        return self.pool.index_select(0, torch.randint(len(self.pool), (count,), device=self.pool.device))
+
+    def for_actions(self, rows: Tensor, actions: int) -> Tensor:
+        """`[rows, actions, size]` noise for states from these rows of the log. Row -1 is a state not in it."""
+        if self.mode == "independent":
+            return self.fresh(len(rows) * actions).unflatten(0, (-1, actions))
+        noise = self.fresh(len(rows))
+        if self.mode == "factual" and self.pool is not None:
+            noise = torch.where(rows[:, None] >= 0, self.pool[rows], noise)
+        return noise[:, None].expand(-1, actions, -1)

@@ -1,0 +1,98 @@
+"""A log of past decisions, in the user's units."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from cfrl_lightning.core.errors import require
+
+MAX_COLUMNS = 1_000
+_FEW_EPISODES = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """One row a step, with each episode's steps together and in order.
+
+    Attributes:
+        observations: `[steps, size]`, float32.
+        actions: `[steps, size]`. Indices into `action_words` where the actions are words.
+        rewards: `[steps]`, or None if the log has none.
+        next_observations: `[steps, size]`. A copy of the observation where `has_next` is false.
+        has_next: Whether the step's next observation was logged.
+        terminated: Whether the step truly ended its episode.
+        truncated: Whether the record of the episode stops here although the process went on.
+        rows: Each step's position among the source's rows.
+        action_bounds: The lowest and highest allowed action, where the source declares them.
+    """
+
+    observations: np.ndarray
+    actions: np.ndarray
+    rewards: np.ndarray | None
+    next_observations: np.ndarray
+    has_next: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+    rows: np.ndarray
+    observation_names: list[str]
+    action_names: list[str]
+    action_words: list[str] = field(default_factory=list)
+    action_bounds: tuple[list[float], list[float]] | None = None
+    source: str = "the log"
+
+    def __post_init__(self) -> None:
+        columns = len(self.observation_names) + len(self.action_names)
+        require(columns <= MAX_COLUMNS, f"{columns:,} observation and action columns; the limit is {MAX_COLUMNS:,}")
+
+    def __len__(self) -> int:
+        return len(self.observations)
+
+    @cached_property
+    def episode(self) -> np.ndarray:
+        """Each step's episode, numbered from 0."""
+        ends = self.terminated | self.truncated
+        return np.cumsum(ends) - ends
+
+    @property
+    def episodes(self) -> int:
+        return int(self.episode[-1]) + 1
+
+    @property
+    def usable(self) -> np.ndarray:
+        """Which steps are transitions: those with a next observation or a true end."""
+        return self.has_next | self.terminated
+
+    @property
+    def returns(self) -> np.ndarray | None:
+        """Each episode's undiscounted return."""
+        return None if self.rewards is None else np.bincount(self.episode, weights=self.rewards)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of what was logged, whatever the file's format."""
+        digest = hashlib.sha256(repr(self.action_words).encode())
+        numbers = (self.observations, self.actions, self.rewards, self.next_observations)
+        for array in (*numbers, self.has_next, self.terminated, self.truncated):
+            if array is not None:
+                digest.update(np.ascontiguousarray(array, dtype="<f4").data)
+        return digest.hexdigest()
+
+    def split(self, held_out: float) -> tuple[np.ndarray, np.ndarray]:
+        """The transitions to train on and those held out, the same on every call.
+
+        Whole episodes are held out. A log of very few episodes gives up its last steps instead.
+        """
+        steps = np.flatnonzero(self.usable)
+        if held_out == 0:
+            return steps, steps[:0]
+        require(len(steps) > 1, f"{self.source}: one transition is too few to fit a model")
+        episodes = np.unique(self.episode[steps])
+        if len(episodes) < _FEW_EPISODES:
+            cut = len(steps) - max(1, int(held_out * len(steps)))
+            return steps[:cut], steps[cut:]
+        # RandomState's stream is frozen across NumPy releases, so a checkpoint's split is too.
+        shuffled = np.random.RandomState(0).permutation(episodes)
+        held = np.isin(self.episode[steps], shuffled[: max(1, int(held_out * len(episodes)))])
+        return steps[~held], steps[held]

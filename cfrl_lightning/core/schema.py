@@ -1,0 +1,172 @@
+"""What a model remembers of its log: names, labels, ranges and scaling, but no rows."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from cfrl_lightning.core.errors import InputError, located, require
+from cfrl_lightning.core.log import Log
+
+ActionKind = Literal["discrete", "continuous", "auto"]
+
+MAX_LABELS = 1_000
+_FEW_LABELS = 32
+_FEW_LEVELS = 12
+_CLIPPED_SHARE = 0.01
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One numeric column, in the user's units. Networks see `(value - centre) / scale`.
+
+    Attributes:
+        levels: Every value that the column takes, if it takes only a few.
+        clipped: Whether values pile up at `low`, and at `high`, as they do at a limit.
+    """
+
+    name: str
+    centre: float
+    scale: float
+    low: float
+    high: float
+    levels: list[float]
+    clipped: tuple[bool, bool]
+
+    @classmethod
+    def of(cls, name: str, values: np.ndarray, centred: bool = True) -> Self:
+        distinct, counts = np.unique(values, return_counts=True)
+        centre = float(values.mean(dtype=np.float64)) if centred else 0.0
+        spread = float(np.sqrt(np.mean(np.square(values.astype(np.float64) - centre))))
+        few = len(distinct) <= max(1, min(_FEW_LEVELS, len(values) // 5))
+        piled = counts >= max(5, _CLIPPED_SHARE * len(values))
+        return cls(
+            name,
+            centre,
+            scale=spread or 1.0,
+            low=float(distinct[0]),
+            high=float(distinct[-1]),
+            levels=distinct.tolist() if few else [],
+            clipped=(bool(piled[0]), bool(piled[-1])),
+        )
+
+    def scaled(self, value: float) -> float:
+        return (value - self.centre) / self.scale
+
+
+def scaling(variables: list[Variable]) -> tuple[np.ndarray, np.ndarray]:
+    """The centres and the scales of some columns."""
+    centre, scale = np.array([(v.centre, v.scale) for v in variables], dtype=np.float32).T
+    return centre, scale
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The spaces of a log.
+
+    Attributes:
+        actions: Continuous actions are scaled to [-1, 1].
+        labels: The discrete actions in order, or empty if actions are continuous.
+        reward: Scaled but not shifted: a shift would change what ending an episode is worth.
+        steady: The observations that change by the same amount at every step, such as an age or a clock.
+        ends_observed: Whether the observation after every true end was logged.
+    """
+
+    observations: list[Variable]
+    actions: list[Variable]
+    labels: list[int] | list[str]
+    reward: Variable
+    steady: list[int]
+    ends_observed: bool
+
+    @classmethod
+    def of(cls, log: Log, kind: ActionKind) -> Self:
+        with located(log.source):
+            if log.rewards is None:
+                raise InputError("no reward column; name it with --data.columns.reward")
+            require(log.usable.any(), "no step has a next observation or a true end")
+            labels = _labels(log, kind)
+        last = log.has_next & (log.terminated | log.truncated)
+        observations, steady = [], []
+        for index, name in enumerate(log.observation_names):
+            before, after = log.observations[:, index], log.next_observations[:, index]
+            observations.append(Variable.of(name, np.concatenate([before, after[last]])))
+            change = (after - before)[log.has_next]
+            if (change == change[:1]).all():
+                steady.append(index)
+        low, high = log.action_bounds or (log.actions.min(0).tolist(), log.actions.max(0).tolist())
+        actions = [
+            Variable(name, (a + b) / 2, (b - a) / 2 or 1.0, a, b, levels=[], clipped=(True, True))
+            for name, a, b in zip(log.action_names, low, high, strict=True)
+        ]
+        reward = Variable.of("reward", log.rewards, centred=False)
+        return cls(observations, actions, labels, reward, steady, bool(log.has_next[log.terminated].all()))
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        variables = {key: [Variable(**v) for v in saved[key]] for key in ("observations", "actions")}
+        return cls(**{**saved, **variables, "reward": Variable(**saved["reward"])})
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @property
+    def observation_names(self) -> list[str]:
+        return [variable.name for variable in self.observations]
+
+    @property
+    def words(self) -> list[str]:
+        """The labels, if they are words."""
+        return [label for label in self.labels if isinstance(label, str)]
+
+    @property
+    def label_numbers(self) -> np.ndarray:
+        """The labels as a policy returns them: words travel as their indices."""
+        return np.arange(len(self.labels)) if self.words else np.array(self.labels, dtype=np.int64)
+
+    def scale_observations(self, observations: np.ndarray) -> np.ndarray:
+        centre, scale = scaling(self.observations)
+        return (observations - centre) / scale
+
+    def restore_observations(self, scaled: np.ndarray) -> np.ndarray:
+        centre, scale = scaling(self.observations)
+        return scaled * scale + centre
+
+    def scale_actions(self, actions: np.ndarray, words: list[str]) -> np.ndarray:
+        """Turn `[steps, size]` logged actions into `[steps]` label indices, or into [-1, 1]."""
+        if not self.labels:
+            require(not words, f"the actions must be numbers, not words such as {words[:1]}")
+            centre, scale = scaling(self.actions)
+            return ((actions - centre) / scale).astype(np.float32)
+        distinct, inverse = np.unique(actions[:, 0], return_inverse=True)
+        found = [words[int(value)] if words else value for value in distinct.tolist()]
+        index = {label: position for position, label in enumerate(self.labels)}
+        for label in found:
+            shown = repr(label) if words else f"{label:g}"
+            require(label in index, f"unknown action {shown}; the model knows {self.labels}")
+        return np.array([index[label] for label in found], dtype=np.int64)[inverse]
+
+    def restore_actions(self, scaled: np.ndarray) -> np.ndarray:
+        """The actions as an environment takes them."""
+        if self.labels:
+            return self.label_numbers[scaled]
+        centre, scale = scaling(self.actions)
+        return scaled * scale + centre
+
+
+def _labels(log: Log, kind: ActionKind) -> list[int] | list[str]:
+    if kind == "continuous":
+        require(not log.action_words, f"column {log.action_names[0]!r} holds words, not continuous actions")
+        return []
+    fractional = np.flatnonzero(log.actions[:, 0] % 1)
+    distinct = np.unique(log.actions[:, 0])
+    single = len(log.action_names) == 1
+    if kind == "auto" and not log.action_words and (not single or len(fractional) or len(distinct) > _FEW_LABELS):
+        return []
+    need = "this model needs discrete actions, one column of whole numbers or words, but"
+    require(single, f"{need} the log has {len(log.action_names)} columns of continuous actions")
+    if len(fractional):
+        value = log.actions[fractional[0], 0]
+        raise InputError(f"{need} column {log.action_names[0]!r} is continuous (it holds {value:g})")
+    require(len(distinct) <= MAX_LABELS, f"{len(distinct):,} different actions; the limit is {MAX_LABELS:,}")
+    return log.action_words or [int(value) for value in distinct]

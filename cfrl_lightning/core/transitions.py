@@ -1,0 +1,116 @@
+"""Scaled transitions as tensors: what models train on."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cfrl_lightning.core.errors import located, require
+from cfrl_lightning.core.log import Log
+from cfrl_lightning.core.schema import Schema
+
+
+class Outcome(NamedTuple):
+    """What a step led to."""
+
+    next_observation: Tensor
+    reward: Tensor
+    terminated: Tensor
+
+
+@dataclass
+class Transitions:
+    """Transitions with any leading dimensions. Discrete actions are indices, and flags are 0.0 or 1.0.
+
+    A batch may carry the outcomes of K actions from each state. Every field but `observation`
+    then has a dimension of K after the leading ones.
+
+    Attributes:
+        has_next: Whether `next_observation` is known.
+        weight: Each outcome's weight in a loss. A state's weights sum to 1.
+    """
+
+    observation: Tensor
+    action: Tensor
+    next_observation: Tensor
+    reward: Tensor
+    terminated: Tensor
+    has_next: Tensor
+    weight: Tensor
+
+    @classmethod
+    def of(cls, log: Log, schema: Schema, steps: np.ndarray | slice = slice(None)) -> Self:
+        """Scale some steps of a log, which must have the schema's columns."""
+        names = schema.observation_names
+        with located(log.source):
+            require(
+                sorted(log.observation_names) == sorted(names),
+                f"the observations are {log.observation_names}, but the model was fitted on {names}",
+            )
+            require(
+                len(log.action_names) == len(schema.actions),
+                f"{len(log.action_names)} action columns, but the model was fitted on {len(schema.actions)}",
+            )
+            action = schema.scale_actions(log.actions[steps], log.action_words)
+        order = [log.observation_names.index(name) for name in names]
+        before, after = (
+            torch.from_numpy(schema.scale_observations(array[steps].take(order, axis=1)))
+            for array in (log.observations, log.next_observations)
+        )
+        rewards = np.zeros(len(log)) if log.rewards is None else log.rewards / schema.reward.scale
+        reward, terminated, has_next = (
+            torch.tensor(array[steps], dtype=torch.float32) for array in (rewards, log.terminated, log.has_next)
+        )
+        return cls(before, torch.from_numpy(action), after, reward, terminated, has_next, torch.ones_like(reward))
+
+    @classmethod
+    def cat(cls, parts: list[Self]) -> Self:
+        return cls(*map(torch.cat, zip(*(part.tensors for part in parts), strict=True)))
+
+    @property
+    def tensors(self) -> tuple[Tensor, ...]:
+        return tuple(vars(self).values())
+
+    @property
+    def outcome(self) -> Outcome:
+        return Outcome(self.next_observation, self.reward, self.terminated)
+
+    def map(self, function: Callable[[Tensor], Tensor]) -> Self:
+        return type(self)(*map(function, self.tensors))
+
+    def to(self, device: torch.device, **options: Any) -> Self:
+        return self.map(lambda tensor: tensor.to(device, **options))
+
+    def __len__(self) -> int:
+        return len(self.observation)
+
+    def __getitem__(self, index: Any) -> Self:
+        return self.map(lambda tensor: tensor[index])
+
+    def __iter__(self) -> Iterator[Self]:
+        """Iterate over views along the first dimension."""
+        return map(type(self), *(tensor.unbind() for tensor in self.tensors))
+
+    def split(self, size: int) -> Iterator[Self]:
+        return (self[start : start + size] for start in range(0, len(self), size))
+
+    def random_rows(self, count: int) -> Tensor:
+        return torch.randint(len(self), (count,), device=self.observation.device)
+
+    def sample(self, count: int) -> Self:
+        """Draw rows with replacement."""
+        rows = self.random_rows(count)
+        return self.map(lambda tensor: tensor.index_select(0, rows))
+
+    def thin(self, most: int) -> Self:
+        """At most so many rows, evenly spaced."""
+        return self[:: max(1, -(-len(self) // most))]
+
+    def by_action(self) -> Self:
+        """The same batch with the dimension of K actions, which is 1 if it had none."""
+        if self.reward.ndim == self.observation.ndim:
+            return self
+        return type(self)(self.observation, *(t.unsqueeze(self.reward.ndim) for t in self.tensors[1:]))

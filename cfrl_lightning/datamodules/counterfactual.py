@@ -1,0 +1,118 @@
+"""The log and its counterfactuals."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from cfrl_lightning.agents import Agent
+from cfrl_lightning.augment.counterfactuals import Counterfactuals, Recipe
+from cfrl_lightning.augment.noise import NoiseMode, check_mode
+from cfrl_lightning.core.errors import located, require, require_positive
+from cfrl_lightning.core.seeding import seeded
+from cfrl_lightning.core.transitions import Transitions
+from cfrl_lightning.datamodules.offline import Blocks, OfflineDataModule
+from cfrl_lightning.scm import SCM, Flow
+from cfrl_lightning.scm.saved import SAVED_SCM, load_scm
+from cfrl_lightning.training.module import Module
+from cfrl_lightning.training.progress import UpdateBar
+from cfrl_lightning.training.trainer import Trainer
+
+
+class CounterfactualDataModule(OfflineDataModule):
+    """Fits an SCM to the log, then serves what each action would have led to.
+
+    Args:
+        scm: The model to fit. The default is a `Flow`.
+        scm_steps: The most gradient updates that it gets.
+        scm_batch_size: Transitions in each of them.
+        scm_checkpoint: Take an SCM fitted to this same log from a checkpoint instead.
+        noise: The noise for a state's actions. `factual` is the transition's own, the only true
+            counterfactual. `shared` redraws one for all the actions, `independent` one for each,
+            and `none` is zero.
+        real_share: The share of rows that are logged transitions, unchanged.
+        rollout_share: The share of the other rows whose state comes from a model rollout, not the log.
+        horizon: Steps in a model rollout, which follows the current policy from a logged state.
+        exploration: The chance of a random action at each of those steps.
+        margin: A generated step ends its episode if it passes an observation's logged range by more than
+            this share of the range. With null, it never does.
+        alternatives: The most actions tried from one state. Where there are more, a random few are.
+    """
+
+    def __init__(
+        self,
+        scm: SCM | None = None,
+        scm_steps: int = 5_000,
+        scm_batch_size: int = 256,
+        scm_checkpoint: str | None = None,
+        noise: NoiseMode = "shared",
+        real_share: float = 0.05,
+        rollout_share: float = 0.7,
+        horizon: int = 10,
+        exploration: float = 0.2,
+        margin: float | None = 0.5,
+        alternatives: int = 16,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        require_positive(scm_steps=scm_steps, scm_batch_size=scm_batch_size)
+        self.scm = scm or Flow()
+        self.scm_steps, self.scm_batch_size, self.scm_checkpoint = scm_steps, scm_batch_size, scm_checkpoint
+        self.recipe = Recipe(noise, real_share, rollout_share, horizon, exploration, margin, alternatives)
+        self.fitted = self.scm.built
+
+    def check(self, module: Module) -> None:
+        super().check(module)
+        require(isinstance(module, Agent), "counterfactuals train agents; fit an SCM on the OfflineDataModule")
+        if self.scm_checkpoint is not None and not self.fitted:
+            self.scm, self.fitted = load_scm(self.scm_checkpoint), True
+            with located(self.scm_checkpoint):
+                require(self.scm.fingerprint == self.log.fingerprint, "its SCM was fitted to another log")
+                require(self.scm.schema.labels == module.schema.labels, "its SCM has another kind of action")
+        if not self.scm.built:
+            with seeded("scm", self.seed):
+                self.scm.prepare(self.log, module.schema)
+        check_mode(self.scm, self.recipe.noise)
+
+    def train_dataloader(self) -> Blocks:
+        blocks = super().train_dataloader()
+        self.check(self.module)
+        if not self.fitted:
+            self._fit_scm()
+        self.scm.to(self.module.device).eval()
+        with seeded("abduction", self.seed), torch.no_grad():
+            self.sampler = Counterfactuals(self.scm, self.transitions, self.recipe)
+        return blocks
+
+    def draw(self, count: int) -> Transitions:
+        return self.sampler.draw(count, self.module.act)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {SAVED_SCM: {"module": self.scm.describe(), "weights": self.scm.state_dict()}}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        if not self.fitted:
+            self.scm.restore(state_dict[SAVED_SCM]["module"], state_dict[SAVED_SCM]["weights"])
+            self.fitted = True
+
+    def _fit_scm(self) -> None:
+        """Fit the SCM on the first rank, and hand its weights to the others."""
+        outer, weights = self.running, None
+        if outer.is_global_zero:
+            device, shown = self.module.device, outer.progress_bar_callback is not None
+            inner = Trainer(
+                max_steps=self.scm_steps,
+                accelerator=device.type,
+                devices=1 if device.index is None else [device.index],
+                logger=outer.loggers or False,
+                callbacks=[UpdateBar()] if shown else [],
+                enable_progress_bar=shown,
+                enable_checkpointing=False,
+                limit_val_batches=0,
+            )
+            inner.fit(self.scm, OfflineDataModule.from_log(self.log, batch_size=self.scm_batch_size))
+            if outer.logger is not None and outer.logger.log_dir is not None:
+                inner.save_checkpoint(Path(outer.logger.log_dir) / "checkpoints" / "scm.ckpt", weights_only=False)
+            weights = self.scm.cpu().state_dict()
+        self.scm.load_state_dict(outer.strategy.broadcast(weights))  # type: ignore[arg-type]
+        self.fitted = True

@@ -1,0 +1,111 @@
+"""The log alone."""
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Self
+
+import torch
+from lightning import LightningDataModule, Trainer
+
+from cfrl_lightning.core.errors import InputError, require_positive
+from cfrl_lightning.core.log import Log
+from cfrl_lightning.core.seeding import seeded
+from cfrl_lightning.core.transitions import Transitions
+from cfrl_lightning.datasets.columns import Columns
+from cfrl_lightning.datasets.reading import read_log
+from cfrl_lightning.evaluation.recording import RandomPlay
+from cfrl_lightning.training.module import BLOCK, Module
+
+
+class OfflineDataModule(LightningDataModule):
+    """Serves logged transitions, a block of batches at a time, from the training device.
+
+    A block depends only on the run's seed and the update at which it starts, so a resumed run
+    draws what the unbroken one would have.
+
+    Args:
+        source: A Minari id or folder, a table, or an .npz or HDF5 file.
+        columns: Which of a table's columns are which, if they do not have the usual names.
+        random_play: Without a source, record the log from an environment.
+        batch_size: States in one update, on each device.
+    """
+
+    def __init__(
+        self,
+        source: str | None = None,
+        columns: Columns = Columns(),  # noqa: B008
+        random_play: RandomPlay | None = None,
+        batch_size: int = 256,
+    ) -> None:
+        super().__init__()
+        require_positive(batch_size=batch_size)
+        self.source, self.columns, self.random_play, self.batch_size = source, columns, random_play, batch_size
+        # `seed_everything` leaves its seed in this variable, for every rank.
+        self.seed = int(os.environ.get("PL_GLOBAL_SEED", 0))
+
+    @classmethod
+    def from_log(cls, log: Log, **settings: Any) -> Self:
+        """Serve a log that is already in memory."""
+        data = cls(**settings)
+        data.log = log
+        return data
+
+    @cached_property
+    def log(self) -> Log:
+        if self.source is not None:
+            return read_log(self.source, self.columns)
+        if self.random_play is None:
+            raise InputError("no log to learn from; give one with --data.source")
+        return self.random_play.log(self.seed)
+
+    def check(self, module: Module) -> None:
+        """Refuse now whatever would fail once this module's run is under way."""
+        Transitions.of(self.log, module.schema, slice(0))
+
+    def draw(self, count: int) -> Transitions:
+        """Rows for a block of batches, in random order."""
+        return self.transitions.sample(count)
+
+    @property
+    def module(self) -> Any:
+        return self.running.lightning_module
+
+    @property
+    def running(self) -> Trainer:
+        assert self.trainer is not None
+        return self.trainer
+
+    def train_dataloader(self) -> "Blocks":
+        steps, _ = self.log.split(self.module.held_out)
+        self.transitions = Transitions.of(self.log, self.module.schema, steps).to(self.module.device)
+        return Blocks(self)
+
+    def val_dataloader(self) -> list[int]:
+        """One empty step: Lightning skips validation callbacks unless there is something to iterate."""
+        return [0]
+
+
+class Blocks:
+    """The blocks that remain in a run, each `[updates, batch_size, ...]`."""
+
+    def __init__(self, data: OfflineDataModule) -> None:
+        self.data = data
+
+    def __len__(self) -> int:
+        """A run is one endless epoch. Having a length stops Lightning from drawing a block ahead of the policy."""
+        return 2**31
+
+    def __iter__(self) -> Iterator[Transitions]:
+        while True:
+            yield self._next()
+
+    def _next(self) -> Transitions:
+        trainer = self.data.running
+        number, done = divmod(trainer.global_step, BLOCK)
+        stop = min(BLOCK, trainer.max_steps - number * BLOCK) if trainer.max_steps > 0 else BLOCK
+        shape = (BLOCK, trainer.world_size, self.data.batch_size)
+        # Every rank draws the same rows and takes its own slice of them.
+        with seeded("block", self.data.seed, number), torch.no_grad():
+            rows = self.data.draw(BLOCK * trainer.world_size * self.data.batch_size)
+        return rows.map(lambda tensor: tensor.unflatten(0, shape)[done:stop, trainer.global_rank])

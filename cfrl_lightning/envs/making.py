@@ -1,0 +1,64 @@
+"""Making an environment from its id, and holding it against a log."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import gymnasium as gym
+import numpy as np
+
+from cfrl_lightning.core.errors import InputError, located, require
+from cfrl_lightning.core.schema import Schema
+from cfrl_lightning.envs.oracle import Oracle
+
+LONGEST_EPISODE = 1_000
+"""Where episodes are cut in an environment that has no time limit of its own."""
+
+
+@contextmanager
+def _making(env_id: str) -> Iterator[None]:
+    with located(f"environment {env_id}"):
+        try:
+            yield
+        except (gym.error.Error, ImportError) as error:
+            raise InputError(str(error)) from None
+
+
+def make(env_id: str) -> gym.Env:
+    """One environment whose episodes always end."""
+    with _making(env_id):
+        env = gym.make(env_id)
+    limited = env.spec is not None and env.spec.max_episode_steps
+    return env if limited else gym.wrappers.TimeLimit(env, LONGEST_EPISODE)
+
+
+def make_vector(env_id: str, count: int) -> gym.vector.VectorEnv:
+    """Several environments stepped together, natively where the environment can."""
+    spec = gym.registry.get(env_id)
+    if spec is None or spec.vector_entry_point is None:
+        return gym.vector.SyncVectorEnv([lambda: make(env_id)] * count)
+    with _making(env_id):
+        return gym.make_vec(env_id, count)
+
+
+def check_fit(env_id: str, schema: Schema) -> None:
+    """Refuse an environment that cannot run a policy learned from the schema's log."""
+    with make(env_id) as env, located(f"environment {env_id} does not fit the log"):
+        seen, space = env.observation_space, env.action_space
+        require(seen.is_np_flattenable and seen.shape is not None, f"it observes {seen}, not an array")
+        size, logged = int(np.prod(seen.shape or ())), len(schema.observations)
+        require(size == logged, f"it has {size} observations and the log has {logged}")
+        if schema.labels:
+            fits = isinstance(space, gym.spaces.Discrete) and all(map(space.contains, schema.label_numbers))
+            require(fits, f"it takes {space} and the log has the actions {schema.labels}")
+        else:
+            fits = isinstance(space, gym.spaces.Box) and space.shape == (len(schema.actions),)
+            require(fits, f"it takes {space} and the log has {len(schema.actions)} continuous actions")
+
+
+def make_oracle(env_id: str) -> Oracle:
+    """The true model that an environment offers."""
+    with make(env_id) as env:
+        oracle = getattr(env.unwrapped, "oracle", None)
+    if oracle is None:
+        raise InputError(f"environment {env_id} has no oracle")
+    return oracle

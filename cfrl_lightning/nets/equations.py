@@ -1,0 +1,99 @@
+"""The structural equations of a group of variables that have the same causes."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from cfrl_lightning.core.schema import Variable
+from cfrl_lightning.nets.contest import Contest
+from cfrl_lightning.nets.continuous import Continuous, Form
+from cfrl_lightning.nets.limits import Limits
+from cfrl_lightning.nets.mechanism import Mechanism
+from cfrl_lightning.nets.ordered import Ordered
+
+
+class Equations(nn.Module):
+    """Gives each variable the kind of mechanism that its values call for.
+
+    A constant needs none, a variable with a few levels is `Ordered`, and the rest are `Continuous`.
+
+    Args:
+        inputs: How many leading columns of x the simpler rivals read, and how many x has.
+        hidden_sizes: Each network's layers.
+        persistent: The variables are the next values of x's first columns, so predict their change.
+        continuous: Variables to treat as continuous although they have few levels.
+        event: The one variable is an event, which may be the crossing of a limit.
+    """
+
+    low: Tensor
+    high: Tensor
+
+    def __init__(
+        self,
+        variables: list[Variable],
+        inputs: tuple[int, int],
+        hidden_sizes: Sequence[int],
+        persistent: bool = False,
+        continuous: Collection[int] = (),
+        event: bool = False,
+    ) -> None:
+        super().__init__()
+        self.persistent = persistent
+        varying = [index for index, v in enumerate(variables) if v.low < v.high]
+        ordered = [index for index in varying if variables[index].levels and index not in continuous]
+        self.columns = {"ordered": ordered, "continuous": [index for index in varying if index not in ordered]}
+        self.contests: Any = nn.ModuleDict()
+        if ordered:
+            levels = [list(map(variables[index].scaled, variables[index].levels)) for index in ordered]
+            rivals: list[Mechanism] = [Limits(inputs[0]) if event else Ordered(inputs[0], levels, None)]
+            rivals += [Ordered(width, levels, hidden_sizes) for width in sorted(set(inputs))]
+            self.contests["ordered"] = Contest(rivals, len(ordered))
+        if count := len(self.columns["continuous"]):
+            rivals = [Continuous(width, count, form, hidden_sizes) for form, width in _forms(*inputs)]
+            self.contests["continuous"] = Contest(rivals, count)
+        # A constant is a variable clipped to one value.
+        low = [v.scaled(v.low) if v.clipped[0] or v.low == v.high else -torch.inf for v in variables]
+        high = [v.scaled(v.high) if v.clipped[1] or v.low == v.high else torch.inf for v in variables]
+        self.register_buffer("low", torch.tensor(low), persistent=False)
+        self.register_buffer("high", torch.tensor(high), persistent=False)
+
+    def parts(self, x: Tensor, y: Tensor) -> list[tuple[Contest, Tensor]]:
+        """Each contest with the targets that it models."""
+        return [(contest, self._target(kind, x, y)) for kind, contest in self.contests.items()]
+
+    def forward(self, x: Tensor, u: Tensor) -> Tensor:
+        y = self._gather(x, u, lambda kind, rival: rival(x, u[..., self.columns[kind]]) + self._base(kind, x))
+        return y.clamp(self.low, self.high)
+
+    def abduce(self, x: Tensor, y: Tensor) -> Tensor:
+        return self._gather(x, y, lambda kind, rival: rival.abduce(x, self._target(kind, x, y)))
+
+    def nll(self, x: Tensor, y: Tensor) -> Tensor:
+        return self._gather(x, y, lambda kind, rival: rival.nll(x, self._target(kind, x, y)))
+
+    def _gather(self, x: Tensor, like: Tensor, question: Callable[[str, Mechanism], Tensor]) -> Tensor:
+        answer = x.new_zeros(*x.shape[:-1], like.shape[-1])
+        for kind, contest in self.contests.items():
+            answer[..., self.columns[kind]] = contest.ask(lambda rival, kind=kind: question(kind, rival))
+        return answer
+
+    def _base(self, kind: str, x: Tensor) -> Tensor | float:
+        return x[..., self.columns[kind]] if self.persistent and kind == "continuous" else 0.0
+
+    def _target(self, kind: str, x: Tensor, y: Tensor) -> Tensor:
+        return y[..., self.columns[kind]] - self._base(kind, x)
+
+
+def _forms(narrow: int, wide: int) -> list[tuple[Form, int]]:
+    forms: list[tuple[Form, int]] = [
+        ("linear", narrow),
+        ("linear", wide),
+        ("additive", narrow),
+        ("additive", wide),
+        ("shaped", narrow),
+        ("spline", narrow),
+        ("spline", wide),
+    ]
+    return list(dict.fromkeys(forms))

@@ -1,0 +1,42 @@
+"""Linear regression that finds out which inputs matter."""
+
+import torch
+from torch import Tensor
+
+_ROUNDS = 30
+_SMALLEST_VARIANCE = 1e-12
+
+
+def sparse_regression(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+    """Fit y = x·weightᵀ + bias by automatic relevance determination (MacKay, 1992).
+
+    Each weight has a Gaussian prior whose variance is set by maximising the evidence. The weights
+    of inputs that explain nothing shrink to zero, so a small log teaches few false causes.
+
+    Returns:
+        The weight `[outputs, inputs]` and the bias `[outputs]`.
+    """
+    x, y = x.double(), y.double()
+    x_mean, y_mean = x.mean(0), y.mean(0)
+    x, y = x - x_mean, y - y_mean
+    gram = x.T @ x
+    weight = torch.stack(
+        [_one_output(gram, cross, total, len(x)) for cross, total in zip(y.T @ x, y.square().sum(0), strict=True)]
+    )
+    return weight.float(), (y_mean - weight @ x_mean).float()
+
+
+def _one_output(gram: Tensor, cross: Tensor, total: Tensor, rows: int) -> Tensor:
+    identity = torch.eye(len(gram), dtype=gram.dtype, device=gram.device)
+    noise = (total / rows).clamp(min=_SMALLEST_VARIANCE)
+    spread = noise.sqrt().expand(len(gram))
+    for _ in range(_ROUNDS):
+        # In units of the prior's spread, which keeps the inverse well posed as a spread reaches zero.
+        covariance = torch.linalg.inv(identity + spread[:, None] * gram * spread / noise)
+        weight = spread * (covariance @ (spread * cross)) / noise
+        determined = (1 - covariance.diagonal()).clamp(min=_SMALLEST_VARIANCE)
+        spread = weight.abs() / determined.sqrt()
+        error = total - 2 * weight @ cross + weight @ gram @ weight
+        noise = torch.maximum(error / (rows - determined.sum()).clamp(min=1), 1e-8 * total / rows)
+        noise = noise.clamp(min=_SMALLEST_VARIANCE)
+    return weight

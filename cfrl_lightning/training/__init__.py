@@ -1,0 +1,1 @@
+"""The update loop, gradient syncing and the checkpoint format."""

@@ -1,0 +1,157 @@
+"""The base of every agent and SCM."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
+
+import torch
+from lightning import LightningModule
+from torch import Tensor, nn
+
+from cfrl_lightning.core.errors import InputError, require
+from cfrl_lightning.core.log import Log
+from cfrl_lightning.core.schema import ActionKind, Schema
+from cfrl_lightning.core.seeding import seeded
+from cfrl_lightning.core.transitions import Transitions
+from cfrl_lightning.training.checkpoint import FORMAT, KEY
+
+BLOCK = 50
+"""Gradient updates in one `training_step`. Lightning's own step costs as much as a small update."""
+
+Metrics = dict[str, Tensor]
+
+
+class Module(LightningModule, ABC):
+    """A model that sizes itself from a log and learns by many small updates.
+
+    A subclass calls `save_hyperparameters` in its constructor, makes its networks in `build` and its
+    optimizers in `configure_optimizers`, and in `update` passes each loss to `minimize`. The first
+    optimizer is stepped once in every update, so `global_step` counts updates.
+    """
+
+    action_kind: ClassVar[ActionKind]
+    group: ClassVar[str]
+    """The TensorBoard section of its curves."""
+
+    held_out = 0.0
+    """The share of episodes that it does not train on."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.automatic_optimization = False
+        self.built = False
+        self.fingerprint = ""
+
+    @abstractmethod
+    def build(self) -> None:
+        """Make the networks for `self.schema`."""
+
+    @abstractmethod
+    def update(self, batch: Transitions) -> Metrics:
+        """Take one gradient update, and return what to plot."""
+
+    def after_block(self) -> Metrics:
+        """Do any work that is due between blocks of updates, and return what to plot."""
+        return {}
+
+    @property
+    def converged(self) -> bool:
+        """Whether more updates would change nothing."""
+        return False
+
+    def prepare(self, log: Log, schema: Schema | None = None) -> None:
+        """Get ready to learn from a log, in another module's scaling if its schema is given."""
+        self.fingerprint = log.fingerprint
+        self.adopt(schema or Schema.of(log, self.action_kind))
+
+    def adopt(self, schema: Schema) -> None:
+        self.schema = schema
+        self.build()
+        self.built = True
+
+    def adam(self, parameters: Iterable[nn.Parameter], learning_rate: float, **options: Any) -> torch.optim.Adam:
+        return torch.optim.Adam([p for p in parameters if p.requires_grad], learning_rate, fused=True, **options)
+
+    def minimize(self, loss: Tensor, optimizer: int = 0, clip: float | None = None) -> None:
+        """Step one optimizer down a loss, with the gradient averaged over all ranks.
+
+        Only that optimizer's parameters get gradients. The averaging is done here, not by DDP's
+        hooks, because a step holds many updates and each may reach different parameters.
+        """
+        parameters = self._trained[optimizer]
+        gradients = torch.autograd.grad(loss, parameters, allow_unused=True)
+        for parameter, gradient in zip(parameters, gradients, strict=True):
+            parameter.grad = None if gradient is None else gradient.contiguous()
+        if self.trainer.world_size > 1:
+            reached = [p for p in parameters if p.grad is not None]
+            mean = self.trainer.strategy.reduce(torch.cat([g.flatten() for g in gradients if g is not None]))
+            for parameter, part in zip(reached, mean.split([p.numel() for p in reached]), strict=True):
+                parameter.grad = part.view_as(parameter)
+        if clip is not None:
+            nn.utils.clip_grad_norm_(parameters, clip, foreach=True)
+        self._steppers[optimizer].step()
+
+    def report(self, metrics: Mapping[str, float]) -> None:
+        """Plot figures against the number of updates."""
+        for logger in self.loggers:
+            logger.log_metrics(dict(metrics), step=self.global_step)
+
+    def setup(self, stage: str) -> None:
+        if not self.built:
+            self.prepare(self.trainer.datamodule.log)  # type: ignore[attr-defined]
+
+    def on_train_start(self) -> None:
+        first, *others = self.trainer.optimizers
+        self._steppers = [self.trainer.strategy._lightning_optimizers[0], *others]
+        self._trained = [[p for group in o.param_groups for p in group["params"]] for o in (first, *others)]
+
+    def training_step(self, block: Transitions) -> None:
+        metrics = {}
+        if not self.converged:
+            seed = self.trainer.datamodule.seed  # type: ignore[attr-defined]
+            with seeded("update", seed, self.global_step, self.global_rank):
+                for batch in block:
+                    metrics = self.update(batch)
+        figures = {name: value.detach().float().mean().item() for name, value in metrics.items()}
+        require(
+            torch.stack([parameter.sum() for parameter in self.parameters()] or [torch.zeros(())]).isfinite().all(),
+            f"{type(self).__name__} diverged: its weights are not finite after update {self.global_step}; "
+            "try a lower learning rate",
+        )
+        figures |= {name: value.item() for name, value in self.after_block().items()}
+        self.report({f"{self.group}/{name}": value for name, value in figures.items()})
+        if self.converged or self.global_step == self.trainer.max_steps:
+            self.trainer.should_stop = True  # Lightning then validates once more, whatever the interval.
+
+    def validation_step(self, _: object) -> None:
+        """Callbacks do the scoring, but Lightning calls them only if this exists."""
+
+    def describe(self) -> dict[str, Any]:
+        """All that is needed, beside the weights, to make this module again."""
+        return {
+            "class_path": f"{type(self).__module__}.{type(self).__qualname__}",
+            "init_args": dict(self.hparams),
+            "schema": self.schema.to_dict(),
+            "fingerprint": self.fingerprint,
+        }
+
+    def restore(self, description: dict[str, Any], weights: dict[str, Any]) -> None:
+        """Become the module that was described."""
+        self.fingerprint = description["fingerprint"]
+        self.adopt(Schema.from_dict(description["schema"]))
+        try:
+            self.load_state_dict(weights)
+        except RuntimeError:
+            saved = description["init_args"]
+            changed = {key: value for key, value in saved.items() if self.hparams.get(key) != value}
+            raise InputError(
+                f"the weights do not fit this {type(self).__name__}; they are from a "
+                f"{description['class_path'].rpartition('.')[2]} with {changed or saved}"
+            ) from None
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint.setdefault(KEY, {}).update(format=FORMAT, module=self.describe())
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if not self.built:
+            self.restore(checkpoint[KEY]["module"], checkpoint["state_dict"])

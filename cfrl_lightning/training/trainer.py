@@ -1,0 +1,41 @@
+"""Lightning's Trainer, counting in gradient updates."""
+
+from typing import Any
+
+import lightning
+from lightning.pytorch.plugins import ClusterEnvironment
+
+from cfrl_lightning.core.errors import require, require_positive
+from cfrl_lightning.training.checkpoint import SafeCheckpointIO
+from cfrl_lightning.training.module import BLOCK
+
+
+class Trainer(lightning.Trainer):
+    """Runs agents and SCMs.
+
+    Args:
+        max_steps: Gradient updates of the module being fitted.
+        val_check_interval: Gradient updates between evaluations. There is always one at the end.
+        plugins: More Lightning plugins.
+    """
+
+    def __init__(
+        self,
+        max_steps: int = 5_000,
+        val_check_interval: int = 1_000,
+        plugins: list[ClusterEnvironment] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        require_positive(max_steps=max_steps, val_check_interval=val_check_interval)
+        super().__init__(
+            max_steps=max_steps,
+            val_check_interval=-(-val_check_interval // BLOCK),
+            plugins=[SafeCheckpointIO(), *(plugins or [])],
+            check_val_every_n_epoch=None,
+            num_sanity_val_steps=0,
+            use_distributed_sampler=False,
+            enable_model_summary=False,
+            inference_mode=False,
+            **kwargs,
+        )
+        require(self.precision == "32-true", f"only 32-bit precision is supported, not {self.precision}")
