@@ -85,7 +85,7 @@ class Schema:
             if log.rewards is None:
                 raise InputError("no reward column; name it with --data.columns.reward")
             require(log.usable.any(), "no step has a next observation or a true end")
-            labels = _labels(log, kind)
+            labels = action_labels(log, kind)
         last = log.has_next & (log.terminated | log.truncated)
         observations, steady = [], []
         for index, name in enumerate(log.observation_names):
@@ -154,7 +154,8 @@ class Schema:
         return scaled * scale + centre
 
 
-def _labels(log: Log, kind: ActionKind) -> list[int] | list[str]:
+def action_labels(log: Log, kind: ActionKind) -> list[int] | list[str]:
+    """The labels of the log's actions, or none if they are to be taken as continuous."""
     if kind == "continuous":
         require(not log.action_words, f"column {log.action_names[0]!r} holds words, not continuous actions")
         return []

@@ -34,7 +34,7 @@ class OfflineDataModule(LightningDataModule):
     def __init__(
         self,
         source: str | None = None,
-        columns: Columns = Columns(),  # noqa: B008
+        columns: Columns = Columns(),
         random_play: RandomPlay | None = None,
         batch_size: int = 256,
     ) -> None:

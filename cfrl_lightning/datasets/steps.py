@@ -27,6 +27,7 @@ class Steps:
 
     Attributes:
         episode: Any whole number that tells episodes apart.
+        order: Sorts the rows of an episode.
         has_next: Which rows of `next_observations` are known.
         final: Rows that hold only an episode's last observation, and no step.
     """
@@ -38,6 +39,7 @@ class Steps:
     terminated: np.ndarray | None = None
     truncated: np.ndarray | None = None
     episode: np.ndarray | None = None
+    order: np.ndarray | None = None
     has_next: np.ndarray | None = None
     final: np.ndarray | None = None
     observation_names: list[str] = field(default_factory=list)
@@ -50,9 +52,11 @@ class Steps:
         count = len(self.observations)
         require(count > 0, "the log is empty")
         rows, steps = np.arange(count), self
-        if self.episode is not None and (np.diff(self.episode) < 0).any():
-            rows = np.argsort(self.episode, kind="stable")
+        if self.episode is not None:
+            rows = np.lexsort([rows if self.order is None else self.order, self.episode])
+        if (np.diff(rows) < 0).any():
             steps = replace(self, **{k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)})
+        steps._check_order(rows)
         never = np.zeros(count, dtype=bool)
         terminated, truncated, final = (
             never if flags is None else flags for flags in (steps.terminated, steps.truncated, steps.final)
@@ -96,3 +100,19 @@ class Steps:
             action_bounds=self.action_bounds,
             source=source,
         )
+
+    def _check_order(self, rows: np.ndarray) -> None:
+        """Refuse sorted rows that an episode column and the other columns divide differently."""
+        if self.episode is None:
+            return
+        together = np.diff(self.episode) == 0
+        clashes = {}
+        if self.order is not None:
+            clashes["have the same episode and step"] = np.diff(self.order) == 0
+        if self.terminated is not None:
+            ended = self.terminated if self.final is None else self.terminated & ~self.final
+            clashes["both end the same episode"] = ended[1:] & ended[:-1]
+        for reason, clash in clashes.items():
+            if len(places := np.flatnonzero(clash & together)):
+                first, second = rows[places[0] : places[0] + 2] + 1
+                raise InputError(f"data rows {first} and {second} {reason}")

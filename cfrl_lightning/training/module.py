@@ -96,6 +96,12 @@ class Module(LightningModule, ABC):
         for logger in self.loggers:
             logger.log_metrics(dict(metrics), step=self.global_step)
 
+    def score(self, metrics: Mapping[str, float], prog_bar: bool = False) -> None:
+        """Plot figures that every rank agrees on, and offer them to callbacks and to `metrics.json`."""
+        self.report(metrics)
+        for name, value in metrics.items():
+            self.log(name, torch.tensor(value, dtype=torch.float64), prog_bar=prog_bar, logger=False, batch_size=1)
+
     def setup(self, stage: str) -> None:
         if not self.built:
             self.prepare(self.trainer.datamodule.log)  # type: ignore[attr-defined]

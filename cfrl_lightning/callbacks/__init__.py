@@ -1,0 +1,6 @@
+"""Callbacks that score a run and keep its files."""
+
+from cfrl_lightning.callbacks.rollouts import Rollouts
+from cfrl_lightning.callbacks.run_folder import RunFolder
+
+__all__ = ["Rollouts", "RunFolder"]

@@ -1,0 +1,45 @@
+"""What commands print."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+_MEANINGS = {"logged": "the log's own mean return", "return": "the policy's mean return"}
+
+
+def show_json(facts: dict[str, Any]) -> None:
+    known = {name: None if isinstance(value, float) and not math.isfinite(value) else value for name, value in facts.items()}
+    print(json.dumps(known, indent=2))
+
+
+def show_facts(facts: dict[str, Any]) -> None:
+    _show([(name.replace("_", " "), _format(value)) for name, value in facts.items()])
+
+
+def show_run(metrics: dict[str, float], folder: Path | None) -> None:
+    """The closing summary: the policy's return beside the log's, any other figures, and where the files are."""
+    rows = [(name, _format(value), _MEANINGS.get(name.partition("/")[0], "")) for name, value in metrics.items()]
+    _show(sorted(rows, key=lambda row: not row[2]))
+    if not any(name.startswith("return/") for name in metrics):
+        print("No policy was scored in an environment; --rollouts.envs names one.")
+    if folder is not None:
+        files = [path.relative_to(folder) for pattern in ("checkpoints/*.ckpt", "*.yaml", "*.json") for path in folder.glob(pattern)]
+        print(f"\nFiles:  {folder}  ({', '.join(map(str, files))})")
+        print(f"Curves: tensorboard --logdir {folder}")
+
+
+def _show(rows: list[tuple[str, ...]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def _format(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(f"[{_format(item)}]" if isinstance(item, list) else _format(item) for item in value)
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, str):
+        return value if value.isprintable() else repr(value)
+    return "not logged" if value is None else str(value)

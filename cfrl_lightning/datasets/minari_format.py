@@ -1,0 +1,58 @@
+"""Minari datasets."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import gymnasium as gym
+import minari
+import numpy as np
+from minari.data_collector import EpisodeBuffer
+from minari.dataset.minari_dataset import parse_dataset_id
+from minari.dataset.minari_storage import MinariStorage
+
+from cfrl_lightning.core.errors import require
+from cfrl_lightning.core.files import atomic
+from cfrl_lightning.core.log import Log
+from cfrl_lightning.datasets.episodes import Episode, log_of_episodes
+
+
+def read_minari(folder: Path, source: str) -> Log:
+    """Read a dataset's folder, or the `data` folder inside it."""
+    data = folder / "data" if (folder / "data").is_dir() else folder
+    require((data / "metadata.json").is_file(), "not a Minari dataset: it has no data/metadata.json")
+    # Minari would find missing spaces by running the environment code that the file names.
+    declared = MinariStorage.read_raw_metadata(data)
+    require({"observation_space", "action_space"} <= set(declared), "its metadata.json does not give its spaces")
+    dataset = minari.MinariDataset(data)
+    episodes = (
+        Episode(episode.observations, episode.actions, episode.rewards, bool(episode.terminations[-1:].any()))
+        for episode in dataset.iterate_episodes()
+    )
+    return log_of_episodes(episodes, dataset.action_space, source)
+
+
+def write_minari(folder: Path, episodes: Iterable[Episode], env: gym.Env, algorithm: str) -> None:
+    """Write a dataset anywhere. Minari's own `create_dataset_from_buffers` writes only under its root."""
+    root = minari.storage.get_dataset_path()
+    named = folder.absolute().is_relative_to(root)
+    dataset_id = folder.absolute().relative_to(root).as_posix() if named else "local/collected-v0"
+    if named:
+        parse_dataset_id(dataset_id)
+    with atomic(folder) as draft:
+        draft.mkdir()
+        storage = MinariStorage.new((draft / "data").absolute(), env.observation_space, env.action_space, env.spec)
+        storage.update_metadata(
+            {"dataset_id": dataset_id, "minari_version": minari.__version__, "algorithm_name": algorithm}
+        )
+        storage.update_episodes(map(_buffer, episodes))
+
+
+def _buffer(episode: Episode) -> EpisodeBuffer:
+    last = np.arange(len(episode.actions)) == len(episode.actions) - 1
+    return EpisodeBuffer(
+        observations=episode.observations,
+        actions=episode.actions,
+        rewards=episode.rewards.tolist(),
+        terminations=(last & episode.terminated).tolist(),
+        truncations=(last & (not episode.terminated)).tolist(),
+    )

@@ -1,0 +1,1 @@
+"""Whole jobs. These functions are the Python API."""

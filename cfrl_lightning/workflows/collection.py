@@ -1,0 +1,61 @@
+"""Recording a log from an environment."""
+
+from pathlib import Path
+
+import gymnasium as gym
+
+from cfrl_lightning.core.errors import require, require_share
+from cfrl_lightning.core.files import vacant
+from cfrl_lightning.datasets.episodes import log_of_episodes
+from cfrl_lightning.datasets.minari_format import write_minari
+from cfrl_lightning.datasets.reading import locate
+from cfrl_lightning.datasets.writing import WRITTEN_TABLES, frame_of_log, write_frame
+from cfrl_lightning.envs.making import check_fit, make
+from cfrl_lightning.evaluation.recording import record
+from cfrl_lightning.evaluation.rollouts import Act
+
+
+def collect(
+    output: str | Path,
+    env: str = "CartPoleSD-v0",
+    episodes: int = 250,
+    policy: str | Path | None = None,
+    epsilon: float = 0.0,
+    seed: int = 0,
+    overwrite: bool = False,
+    trust: bool = False,
+) -> Path:
+    """Record a log from an environment.
+
+    Args:
+        output: A Minari id such as cartpole/random-v0, a folder for a Minari dataset, or a .csv or .parquet file.
+        env: A Gymnasium id.
+        episodes: How many episodes to play.
+        policy: A checkpoint or an .onnx file. Without one, actions are random.
+        epsilon: The chance of a random action in place of the policy's.
+        seed: Fixes the episodes.
+        overwrite: Replace an existing table. A folder is never replaced.
+        trust: Import classes that the checkpoint names outside this package and Lightning.
+    """
+    require_share(epsilon=epsilon)
+    path = vacant(locate(output), overwrite)
+    is_table = path.suffix.lower() in WRITTEN_TABLES
+    require(is_table or not path.suffix, f"{path}: give a Minari id, a folder, or a .csv or .parquet file")
+    with make(env) as simulator:
+        act = _open(Path(policy), env, simulator, trust) if policy else None
+        played = record(simulator, episodes, seed, act, epsilon)
+        if is_table:
+            write_frame(frame_of_log(log_of_episodes(played, simulator.action_space, env)), path)
+        else:
+            write_minari(path, played, simulator, Path(policy).name if policy else "random")
+    return path
+
+
+def _open(path: Path, env_id: str, env: gym.Env, trust: bool) -> Act:
+    from cfrl_lightning.workflows.policies import load_onnx, load_policy  # Random play needs no torch.
+
+    if path.suffix.lower() == ".onnx":
+        return load_onnx(path, env)
+    policy = load_policy(path, trust)
+    check_fit(env_id, policy.agent.schema)
+    return policy.act

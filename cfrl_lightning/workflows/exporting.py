@@ -1,0 +1,47 @@
+"""Writing a policy as ONNX."""
+
+import json
+from pathlib import Path
+
+import torch
+
+from cfrl_lightning.core.errors import needs_extra
+from cfrl_lightning.core.files import atomic, vacant
+from cfrl_lightning.workflows.policies import load_policy
+from cfrl_lightning.workflows.quiet import quiet
+
+
+def export(ckpt_path: str | Path, output: str | Path, overwrite: bool = False, trust: bool = False) -> Path:
+    """Write a checkpoint's policy as one ONNX file, from `observation` to `action` in the user's units.
+
+    Args:
+        ckpt_path: An agent's checkpoint.
+        output: The file to write.
+        overwrite: Replace it if it exists.
+        trust: Import classes that the checkpoint names outside this package and Lightning.
+    """
+    path = vacant(output, overwrite)
+    policy = load_policy(ckpt_path, trust)
+    schema = policy.agent.schema
+    with needs_extra("export"):
+        from onnx_ir.passes.common import ClearMetadataAndDocStringPass
+        from onnxscript import ir
+    with quiet():
+        program = torch.onnx.export(
+            policy,
+            (torch.zeros(2, len(schema.observations)),),
+            input_names=["observation"],
+            output_names=["action"],
+            dynamic_shapes=({0: "batch"},),
+            verbose=False,
+        )
+    assert program is not None
+    ClearMetadataAndDocStringPass()(program.model)  # The exporter's stack traces hold this machine's paths.
+    program.model.metadata_props.update(
+        observation_names=json.dumps(schema.observation_names),
+        action_names=json.dumps([action.name for action in schema.actions]),
+        action_labels=json.dumps(schema.labels),
+    )
+    with atomic(path) as draft:
+        ir.save(program.model, draft, format="protobuf")
+    return path
