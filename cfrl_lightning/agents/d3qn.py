@@ -36,13 +36,13 @@ class D3QN(Agent):
     def __init__(
         self,
         hidden_sizes: Sequence[int] = (64, 64),
-        activation: Activation = "relu",
+        activation: Activation = "silu",
         layer_norm: bool = False,
         learning_rate: float = 2e-3,
         discount: float = 0.97,
         tau: float = 0.05,
-        conservatism: float = 0.05,
-        huber_delta: float = 1.0,
+        conservatism: float = 0.0,
+        huber_delta: float = 20.0,
         averaging: float = 0.005,
     ) -> None:
         super().__init__()

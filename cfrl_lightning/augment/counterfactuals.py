@@ -28,7 +28,9 @@ class Recipe:
     alternatives: int
 
     def __post_init__(self) -> None:
-        require_share(real_share=self.real_share, rollout_share=self.rollout_share, exploration=self.exploration)
+        require_share(
+            real_share=self.real_share, rollout_share=self.rollout_share, exploration=self.exploration
+        )
         require_positive(alternatives=self.alternatives)
         require(self.horizon >= 0, f"horizon must be 0 or more, not {self.horizon}")
         require(self.margin is None or self.margin >= 0, f"margin must be 0 or more, not {self.margin}")
@@ -53,12 +55,18 @@ class Counterfactuals:
         action = self.actions(len(states))
         width = action.shape[1]
         outcome = self.predict(
-            states.repeat_interleave(width, dim=0), action.flatten(), self.noise.for_actions(rows, width).flatten(0, 1)
+            states.repeat_interleave(width, dim=0),
+            action.flatten(),
+            self.noise.for_actions(rows, width).flatten(0, 1),
         )
         ones = states.new_ones(action.shape)
-        drawn = Transitions(states, action, *(t.unflatten(0, action.shape) for t in outcome), ones, ones / width)
+        drawn = Transitions(
+            states, action, *(t.unflatten(0, action.shape) for t in outcome), ones, ones / width
+        )
         order = torch.randperm(count, device=states.device)
-        return Transitions.cat([drawn, _repeated(self.logged.sample(real), width)]).map(lambda t: t.index_select(0, order))
+        return Transitions.cat([drawn, _repeated(self.logged.sample(real), width)]).map(
+            lambda t: t.index_select(0, order)
+        )
 
     def actions(self, count: int) -> Tensor:
         """Every action for each state, or a random few where there are many."""

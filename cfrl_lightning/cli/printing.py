@@ -9,7 +9,10 @@ _MEANINGS = {"logged": "the log's own mean return", "return": "the policy's mean
 
 
 def show_json(facts: dict[str, Any]) -> None:
-    known = {name: None if isinstance(value, float) and not math.isfinite(value) else value for name, value in facts.items()}
+    known = {
+        name: None if isinstance(value, float) and not math.isfinite(value) else value
+        for name, value in facts.items()
+    }
     print(json.dumps(known, indent=2))
 
 
@@ -19,12 +22,18 @@ def show_facts(facts: dict[str, Any]) -> None:
 
 def show_run(metrics: dict[str, float], folder: Path | None) -> None:
     """The closing summary: the policy's return beside the log's, any other figures, and where the files are."""
-    rows = [(name, _format(value), _MEANINGS.get(name.partition("/")[0], "")) for name, value in metrics.items()]
+    rows = [
+        (name, _format(value), _MEANINGS.get(name.partition("/")[0], "")) for name, value in metrics.items()
+    ]
     _show(sorted(rows, key=lambda row: not row[2]))
     if not any(name.startswith("return/") for name in metrics):
         print("No policy was scored in an environment; --rollouts.envs names one.")
     if folder is not None:
-        files = [path.relative_to(folder) for pattern in ("checkpoints/*.ckpt", "*.yaml", "*.json") for path in folder.glob(pattern)]
+        files = [
+            path.relative_to(folder)
+            for pattern in ("checkpoints/*.ckpt", "*.yaml", "*.json")
+            for path in folder.glob(pattern)
+        ]
         print(f"\nFiles:  {folder}  ({', '.join(map(str, files))})")
         print(f"Curves: tensorboard --logdir {folder}")
 

@@ -42,5 +42,5 @@ def needs_extra(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise InputError(
-            f"{error.name} is not installed; in the project's folder, run: pip install \".[{extra}]\""
+            f'{error.name} is not installed; in the project\'s folder, run: pip install ".[{extra}]"'
         ) from None

@@ -95,7 +95,8 @@ class Steps:
             truncated=((ends | before_final) & ~terminated)[keep],
             rows=rows[keep],
             observation_names=self.observation_names or [f"obs_{i}" for i in range(observations.shape[1])],
-            action_names=self.action_names or (["action"] if size == 1 else [f"action_{i}" for i in range(size)]),
+            action_names=self.action_names
+            or (["action"] if size == 1 else [f"action_{i}" for i in range(size)]),
             action_words=self.action_words,
             action_bounds=self.action_bounds,
             source=source,

@@ -13,7 +13,9 @@ from cfrl_lightning.envs.making import make
 from cfrl_lightning.evaluation.rollouts import Act
 
 
-def record(env: gym.Env, episodes: int, seed: int, act: Act | None = None, epsilon: float = 0.0) -> Iterator[Episode]:
+def record(
+    env: gym.Env, episodes: int, seed: int, act: Act | None = None, epsilon: float = 0.0
+) -> Iterator[Episode]:
     """Play episodes under a policy that acts at random with chance `epsilon`, or wholly at random."""
     require_positive(episodes=episodes)
     require(seed >= 0, f"the seed must be 0 or more, not {seed}")

@@ -25,7 +25,9 @@ def load_scm(path: str | Path, trust: bool = False) -> SCM:
     """The SCM in a checkpoint."""
     checkpoint = read_checkpoint(path)
     with located(path):
-        module = scm_beside_agent(checkpoint, trust) or revive(checkpoint[KEY]["module"], checkpoint["state_dict"], trust)
+        module = scm_beside_agent(checkpoint, trust) or revive(
+            checkpoint[KEY]["module"], checkpoint["state_dict"], trust
+        )
         if not isinstance(module, SCM):
             raise InputError(f"it holds no SCM: its {type(module).__name__} was trained on the log alone")
     return module

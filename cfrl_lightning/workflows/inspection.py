@@ -31,7 +31,10 @@ def describe(log: Log) -> dict[str, Any]:
         "episodes": log.episodes,
         "terminated_episodes": int(log.terminated.sum()),
         "truncated_episodes": int(log.truncated.sum()),
-        **{name: None if returns is None else float(statistic(returns)) for name, statistic in statistics.items()},
+        **{
+            name: None if returns is None else float(statistic(returns))
+            for name, statistic in statistics.items()
+        },
         "observations": log.observation_names,
         "actions": log.action_names,
         "action_kind": "discrete" if labels else "continuous",
