@@ -1,7 +1,7 @@
 """Drawing what every action would have led to."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -28,9 +28,7 @@ class Recipe:
     alternatives: int
 
     def __post_init__(self) -> None:
-        require_share(
-            real_share=self.real_share, rollout_share=self.rollout_share, exploration=self.exploration
-        )
+        require_share(real_share=self.real_share, rollout_share=self.rollout_share, exploration=self.exploration)
         require_positive(alternatives=self.alternatives)
         require(self.horizon >= 0, f"horizon must be 0 or more, not {self.horizon}")
         require(self.margin is None or self.margin >= 0, f"margin must be 0 or more, not {self.margin}")
@@ -55,14 +53,11 @@ class Counterfactuals:
         action = self.actions(len(states))
         width = action.shape[1]
         outcome = self.predict(
-            states.repeat_interleave(width, dim=0),
-            action.flatten(),
-            self.noise.for_actions(rows, width).flatten(0, 1),
+            states.repeat_interleave(width, dim=0), action.flatten(), self.noise.for_actions(rows, width).flatten(0, 1)
         )
         ones = states.new_ones(action.shape)
-        drawn = Transitions(
-            states, action, *(t.unflatten(0, action.shape) for t in outcome), ones, ones / width
-        )
+        next_observation, reward, terminated = (tensor.unflatten(0, action.shape) for tensor in outcome)
+        drawn = Transitions(states, action, next_observation, reward, terminated, ones, ones / width)
         order = torch.randperm(count, device=states.device)
         return Transitions.cat([drawn, _repeated(self.logged.sample(real), width)]).map(
             lambda t: t.index_select(0, order)
@@ -102,5 +97,5 @@ class Counterfactuals:
 def _repeated(real: Transitions, width: int) -> Transitions:
     """Real rows in the shape of drawn ones: the one logged outcome, `width` times over."""
     _, *others = real.by_action().tensors
-    *fields, weight = (tensor.expand(-1, width, *tensor.shape[2:]) for tensor in others)
-    return Transitions(real.observation, *fields, weight / width)
+    repeated = Transitions(real.observation, *(tensor.expand(-1, width, *tensor.shape[2:]) for tensor in others))
+    return replace(repeated, weight=repeated.weight / width)

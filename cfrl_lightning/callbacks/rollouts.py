@@ -39,7 +39,5 @@ class Rollouts(Callback):
         share = slice(trainer.global_rank, None, trainer.world_size)
         for name, env_id in self.envs.items():
             returns = episode_returns(Policy(module).act, env_id, self.episodes, self.seed, share)
-            total = trainer.strategy.reduce(
-                torch.tensor(returns.sum(), device=module.device), reduce_op="sum"
-            )
+            total = trainer.strategy.reduce(torch.tensor(returns.sum(), device=module.device), reduce_op="sum")
             module.score({f"return/{name}": float(total) / self.episodes}, prog_bar=True)

@@ -58,9 +58,7 @@ class RunFolder(Checkpoint):
     def on_fit_start(self, trainer: Trainer, module: LightningModule) -> None:
         self.folder = Path(str(trainer.log_dir))
         if trainer.is_global_zero:
-            write_text(
-                self.folder / "config.yaml", yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True)
-            )
+            write_text(self.folder / "config.yaml", yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True))
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         self._saved_at = trainer.global_step
@@ -72,9 +70,7 @@ class RunFolder(Checkpoint):
     def on_fit_end(self, trainer: Trainer, module: LightningModule) -> None:
         self.save(trainer)
 
-    def on_save_checkpoint(
-        self, trainer: Trainer, module: LightningModule, checkpoint: dict[str, Any]
-    ) -> None:
+    def on_save_checkpoint(self, trainer: Trainer, module: LightningModule, checkpoint: dict[str, Any]) -> None:
         checkpoint.setdefault(KEY, {})["config"] = self.config
 
     def save(self, trainer: Trainer) -> None:

@@ -24,9 +24,7 @@ _POSITIONAL = {"inspect": "source", "init": "folder"}
 
 def main(argv: Sequence[str] | None = None) -> int:
     typed = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(
-        prog="cfrl", description="Offline RL from small logs, with counterfactuals."
-    )
+    parser = argparse.ArgumentParser(prog="cfrl", description="Offline RL from small logs, with counterfactuals.")
     parser.add_argument("--version", action="version", version=version("cfrl-lightning"))
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
@@ -78,9 +76,7 @@ def _parser(command: str, function: Callable[..., Any]) -> Any:
     skipped: set[str | int] = set(switches)
     if name := _POSITIONAL.get(command):
         default = parameters[name].default
-        optional: dict[str, Any] = (
-            {} if default is inspect.Parameter.empty else {"nargs": "?", "default": default}
-        )
+        optional: dict[str, Any] = {} if default is inspect.Parameter.empty else {"nargs": "?", "default": default}
         parser.add_argument(name, help=helps[name], **optional)
         skipped.add(name)
     parser.add_function_arguments(function, skip=skipped, as_group=False)

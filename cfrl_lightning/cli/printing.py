@@ -10,8 +10,7 @@ _MEANINGS = {"logged": "the log's own mean return", "return": "the policy's mean
 
 def show_json(facts: dict[str, Any]) -> None:
     known = {
-        name: None if isinstance(value, float) and not math.isfinite(value) else value
-        for name, value in facts.items()
+        name: None if isinstance(value, float) and not math.isfinite(value) else value for name, value in facts.items()
     }
     print(json.dumps(known, indent=2))
 
@@ -22,9 +21,7 @@ def show_facts(facts: dict[str, Any]) -> None:
 
 def show_run(metrics: dict[str, float], folder: Path | None) -> None:
     """The closing summary: the policy's return beside the log's, any other figures, and where the files are."""
-    rows = [
-        (name, _format(value), _MEANINGS.get(name.partition("/")[0], "")) for name, value in metrics.items()
-    ]
+    rows = [(name, _format(value), _MEANINGS.get(name.partition("/")[0], "")) for name, value in metrics.items()]
     _show(sorted(rows, key=lambda row: not row[2]))
     if not any(name.startswith("return/") for name in metrics):
         print("No policy was scored in an environment; --rollouts.envs names one.")

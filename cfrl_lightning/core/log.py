@@ -44,10 +44,7 @@ class Log:
 
     def __post_init__(self) -> None:
         columns = len(self.observation_names) + len(self.action_names)
-        require(
-            columns <= MAX_COLUMNS,
-            f"{columns:,} observation and action columns; the limit is {MAX_COLUMNS:,}",
-        )
+        require(columns <= MAX_COLUMNS, f"{columns:,} observation and action columns; the limit is {MAX_COLUMNS:,}")
 
     def __len__(self) -> int:
         return len(self.observations)

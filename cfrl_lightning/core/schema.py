@@ -162,11 +162,7 @@ def action_labels(log: Log, kind: ActionKind) -> list[int] | list[str]:
     fractional = np.flatnonzero(log.actions[:, 0] % 1)
     distinct = np.unique(log.actions[:, 0])
     single = len(log.action_names) == 1
-    if (
-        kind == "auto"
-        and not log.action_words
-        and (not single or len(fractional) or len(distinct) > _FEW_LABELS)
-    ):
+    if kind == "auto" and not log.action_words and (not single or len(fractional) or len(distinct) > _FEW_LABELS):
         return []
     need = "this model needs discrete actions, one column of whole numbers or words, but"
     require(single, f"{need} the log has {len(log.action_names)} columns of continuous actions")

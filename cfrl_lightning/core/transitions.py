@@ -62,12 +62,9 @@ class Transitions:
         )
         rewards = np.zeros(len(log)) if log.rewards is None else log.rewards / schema.reward.scale
         reward, terminated, has_next = (
-            torch.tensor(array[steps], dtype=torch.float32)
-            for array in (rewards, log.terminated, log.has_next)
+            torch.tensor(array[steps], dtype=torch.float32) for array in (rewards, log.terminated, log.has_next)
         )
-        return cls(
-            before, torch.from_numpy(action), after, reward, terminated, has_next, torch.ones_like(reward)
-        )
+        return cls(before, torch.from_numpy(action), after, reward, terminated, has_next, torch.ones_like(reward))
 
     @classmethod
     def cat(cls, parts: list[Self]) -> Self:

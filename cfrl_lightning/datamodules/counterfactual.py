@@ -63,9 +63,7 @@ class CounterfactualDataModule(OfflineDataModule):
 
     def check(self, module: Module) -> None:
         super().check(module)
-        require(
-            isinstance(module, Agent), "counterfactuals train agents; fit an SCM on the OfflineDataModule"
-        )
+        require(isinstance(module, Agent), "counterfactuals train agents; fit an SCM on the OfflineDataModule")
         if self.scm_checkpoint is not None and not self.fitted:
             self.scm, self.fitted = load_scm(self.scm_checkpoint), True
             with located(self.scm_checkpoint):
@@ -114,9 +112,7 @@ class CounterfactualDataModule(OfflineDataModule):
             )
             inner.fit(self.scm, OfflineDataModule.from_log(self.log, batch_size=self.scm_batch_size))
             if outer.logger is not None and outer.logger.log_dir is not None:
-                inner.save_checkpoint(
-                    Path(outer.logger.log_dir) / "checkpoints" / "scm.ckpt", weights_only=False
-                )
+                inner.save_checkpoint(Path(outer.logger.log_dir) / "checkpoints" / "scm.ckpt", weights_only=False)
             weights = self.scm.cpu().state_dict()
         self.scm.load_state_dict(outer.strategy.broadcast(weights))  # type: ignore[arg-type]
         self.fitted = True

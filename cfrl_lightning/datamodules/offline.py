@@ -40,12 +40,7 @@ class OfflineDataModule(LightningDataModule):
     ) -> None:
         super().__init__()
         require_positive(batch_size=batch_size)
-        self.source, self.columns, self.random_play, self.batch_size = (
-            source,
-            columns,
-            random_play,
-            batch_size,
-        )
+        self.source, self.columns, self.random_play, self.batch_size = (source, columns, random_play, batch_size)
         # `seed_everything` leaves its seed in this variable, for every rank.
         self.seed = int(os.environ.get("PL_GLOBAL_SEED", 0))
 

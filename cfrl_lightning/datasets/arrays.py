@@ -29,9 +29,7 @@ def read_hdf5(path: Path) -> Steps:
 def steps_of_arrays(file: Mapping[str, Any]) -> Steps:
     for key in _REQUIRED:
         require(key in file, f"no array {key!r}; the arrays are {', '.join(list(file)[:30])}")
-    arrays = {
-        key: np.asarray(file[key]) for key in (*_REQUIRED, "next_observations", *_FLAGS[1:]) if key in file
-    }
+    arrays = {key: np.asarray(file[key]) for key in (*_REQUIRED, "next_observations", *_FLAGS[1:]) if key in file}
     for key, values in arrays.items():
         require(values.dtype.kind in "biuf" and values.ndim, f"{key} is not an array of numbers")
         count = len(arrays["observations"])
@@ -44,14 +42,10 @@ def steps_of_arrays(file: Mapping[str, Any]) -> Steps:
         if key in _FLAGS:
             require(np.isin(values, (0, 1)).all(), f"{key} holds values other than 0 and 1")
     following, shape = arrays.get("next_observations"), arrays["observations"].shape
-    require(
-        following is None or following.shape == shape, f"next_observations does not have the shape {shape}"
-    )
+    require(following is None or following.shape == shape, f"next_observations does not have the shape {shape}")
 
     terminated, timeouts, ends = (arrays[key] != 0 if key in arrays else None for key in _FLAGS)
     if ends is not None and terminated is not None:
         # d3rlpy's `episode_terminals` alone says where episodes end; `terminals` says which ends are true.
         terminated, timeouts = terminated & ends, ends if timeouts is None else ends | timeouts
-    return Steps(
-        arrays["observations"], arrays["actions"], arrays["rewards"], following, terminated, timeouts
-    )
+    return Steps(arrays["observations"], arrays["actions"], arrays["rewards"], following, terminated, timeouts)

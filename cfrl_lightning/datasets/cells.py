@@ -34,11 +34,9 @@ def blank(column: pd.Series) -> np.ndarray:
     return empty.to_numpy(dtype=bool)
 
 
-def numbers(
-    frame: pd.DataFrame, names: list[str], skip: np.ndarray | bool = False, dtype: type = float
-) -> np.ndarray:
+def numbers(frame: pd.DataFrame, names: list[str], skip: np.ndarray | bool = False, dtype: type = float) -> np.ndarray:
     """`[rows, names]` finite numbers, with 0 in the rows to skip."""
-    table = np.empty((len(frame), len(names)), dtype=dtype, order="F")
+    table: np.ndarray = np.empty((len(frame), len(names)), dtype=dtype, order="F")
     for index, name in enumerate(names):
         values = np.where(skip, 0, _parsed(frame[name]))
         if (invalid := first_invalid(values)) is not None:
@@ -65,9 +63,7 @@ def identities(column: pd.Series) -> np.ndarray:
     return codes
 
 
-def actions(
-    frame: pd.DataFrame, names: list[str], skip: np.ndarray | bool = False
-) -> tuple[np.ndarray, list[str]]:
+def actions(frame: pd.DataFrame, names: list[str], skip: np.ndarray | bool = False) -> tuple[np.ndarray, list[str]]:
     """`[rows, names]` actions, and the words that they index if the column holds words."""
     column, used = frame[names[0]], ~np.broadcast_to(skip, len(frame))
     # A few words among numbers are typing errors, not labels.
@@ -77,7 +73,5 @@ def actions(
         raise refuse(column, int(missing.argmax()), "is not an action")
     codes, words = pd.factorize(_text(column).where(used), sort=True)
     twins = words[words.str.casefold().duplicated(keep=False)].tolist()
-    require(
-        not twins, f"column {names[0]!r}: the actions {twins} differ only in letter case; spell each one way"
-    )
+    require(not twins, f"column {names[0]!r}: the actions {twins} differ only in letter case; spell each one way")
     return codes[:, None].astype(float), words.tolist()

@@ -69,9 +69,7 @@ class Header:
 
     def one(self, part: str, given: str | None) -> str | None:
         """The column that the user named for a part, or else the one with its usual name, if any."""
-        return (
-            self.need(given) if given is not None else next(filter(None, map(self.find, _USUAL[part])), None)
-        )
+        return self.need(given) if given is not None else next(filter(None, map(self.find, _USUAL[part])), None)
 
     def several(self, part: str, given: list[str] | None, stem: str) -> list[str]:
         """The columns that the user named for a part, or else `stem`, or else every `stem_*`."""
@@ -88,9 +86,7 @@ class Header:
         names = [self.need(name) for name in self.names if f"{plain(name)}_".startswith(f"{stem}_")]
         endings = {name: plain(name).removeprefix(f"{stem}_") for name in names}
         return (
-            sorted(names, key=lambda name: int(endings[name]))
-            if all(map(str.isdecimal, endings.values()))
-            else names
+            sorted(names, key=lambda name: int(endings[name])) if all(map(str.isdecimal, endings.values())) else names
         )
 
     def following(self, observations: list[str], given: list[str] | None) -> list[str]:

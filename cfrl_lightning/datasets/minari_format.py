@@ -22,9 +22,7 @@ def read_minari(folder: Path, source: str) -> Log:
     require((data / "metadata.json").is_file(), "not a Minari dataset: it has no data/metadata.json")
     # Minari would find missing spaces by running the environment code that the file names.
     declared = MinariStorage.read_raw_metadata(data)
-    require(
-        {"observation_space", "action_space"} <= set(declared), "its metadata.json does not give its spaces"
-    )
+    require({"observation_space", "action_space"} <= set(declared), "its metadata.json does not give its spaces")
     dataset = minari.MinariDataset(data)
     episodes = (
         Episode(episode.observations, episode.actions, episode.rewards, bool(episode.terminations[-1:].any()))
@@ -42,9 +40,7 @@ def write_minari(folder: Path, episodes: Iterable[Episode], env: gym.Env, algori
         parse_dataset_id(dataset_id)
     with atomic(folder) as draft:
         draft.mkdir()
-        storage = MinariStorage.new(
-            (draft / "data").absolute(), env.observation_space, env.action_space, env.spec
-        )
+        storage = MinariStorage.new((draft / "data").absolute(), env.observation_space, env.action_space, env.spec)
         storage.update_metadata(
             {"dataset_id": dataset_id, "minari_version": minari.__version__, "algorithm_name": algorithm}
         )

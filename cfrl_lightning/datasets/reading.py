@@ -44,16 +44,12 @@ def read_log(source: str | Path, columns: Columns = Columns()) -> Log:
     suffix = path.suffix.lower()
     with reading(name):
         is_id = path != Path(source).expanduser()
-        require(
-            path.exists(), f"no such file, folder or Minari dataset{f' (looked in {path})' if is_id else ''}"
-        )
+        require(path.exists(), f"no such file, folder or Minari dataset{f' (looked in {path})' if is_id else ''}")
         if path.is_file() and suffix in TABLES:
             from cfrl_lightning.datasets.table import read_frame, steps_of_frame
 
             return steps_of_frame(read_frame(path), columns).to_log(name)
-        require(
-            path.is_dir() or suffix in _ARRAYS, f"a log's name ends in one of {', '.join(TABLES + _ARRAYS)}"
-        )
+        require(path.is_dir() or suffix in _ARRAYS, f"a log's name ends in one of {', '.join(TABLES + _ARRAYS)}")
         require(columns == Columns(), "columns can be named only for a table")
         if path.is_dir():
             from cfrl_lightning.datasets.minari_format import read_minari

@@ -1,6 +1,7 @@
 """Turning rows into a `Log`: the one place that decides where episodes end and what follows a step."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +56,8 @@ class Steps:
         if self.episode is not None:
             rows = np.lexsort([rows if self.order is None else self.order, self.episode])
         if (np.diff(rows) < 0).any():
-            steps = replace(self, **{k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)})
+            arrays: dict[str, Any] = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+            steps = replace(self, **arrays)
         steps._check_order(rows)
         never = np.zeros(count, dtype=bool)
         terminated, truncated, final = (
@@ -95,8 +97,7 @@ class Steps:
             truncated=((ends | before_final) & ~terminated)[keep],
             rows=rows[keep],
             observation_names=self.observation_names or [f"obs_{i}" for i in range(observations.shape[1])],
-            action_names=self.action_names
-            or (["action"] if size == 1 else [f"action_{i}" for i in range(size)]),
+            action_names=self.action_names or (["action"] if size == 1 else [f"action_{i}" for i in range(size)]),
             action_words=self.action_words,
             action_bounds=self.action_bounds,
             source=source,

@@ -33,8 +33,7 @@ def steps_of_frame(frame: pd.DataFrame, columns: Columns) -> Steps:
     action = header.several("action", columns.action, "action")
     following = header.following(observation, columns.next_observation)
     reward, episode_name, step, *end_names = (
-        header.one(part, getattr(columns, part))
-        for part in ("reward", "episode", "step", "terminated", "truncated")
+        header.one(part, getattr(columns, part)) for part in ("reward", "episode", "step", "terminated", "truncated")
     )
     episode = None if episode_name is None else cells.identities(frame[episode_name])
     # Without an episode column, a step count that starts again cannot order the rows.
@@ -73,6 +72,4 @@ def _all_blank(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
 def _last_rows(count: int, episode: np.ndarray | None, order: np.ndarray | None) -> np.ndarray:
     """Which rows are the last of their episode."""
     position = pd.Series(np.arange(count) if order is None else order)
-    return (
-        position == position.groupby(np.zeros(count) if episode is None else episode).transform("max")
-    ).to_numpy()
+    return (position == position.groupby(np.zeros(count) if episode is None else episode).transform("max")).to_numpy()

@@ -19,9 +19,7 @@ _FORMULA = r"^([=+\-@\t\r])"
 def vacant_table(path: str | Path, overwrite: bool) -> Path:
     """The path of a table that may be written."""
     path = vacant(path, overwrite)
-    require(
-        path.suffix.lower() in WRITTEN_TABLES, f"{path}: a table's name ends in {' or '.join(WRITTEN_TABLES)}"
-    )
+    require(path.suffix.lower() in WRITTEN_TABLES, f"{path}: a table's name ends in {' or '.join(WRITTEN_TABLES)}")
     return path
 
 
@@ -31,9 +29,7 @@ def write_frame(frame: pd.DataFrame, path: Path) -> None:
         if path.suffix.lower() == ".parquet":
             frame.to_parquet(draft, index=False)
             return
-        frame = frame.assign(
-            **{str(name): _inert(text) for name, text in frame.items() if is_string_dtype(text)}
-        )
+        frame = frame.assign(**{str(name): _inert(text) for name, text in frame.items() if is_string_dtype(text)})
         frame.columns = pd.Index(_inert(frame.columns.to_series()))
         pyarrow.csv.write_csv(pa.Table.from_pandas(frame, preserve_index=False), draft)
 
@@ -52,10 +48,7 @@ def frame_of_log(log: Log) -> pd.DataFrame:
             **dict(zip(log.observation_names, log.observations.T, strict=True)),
             **dict(zip(log.action_names, actions.T, strict=True)),
             **({} if log.rewards is None else {"reward": log.rewards}),
-            **{
-                f"next_{name}": column
-                for name, column in zip(log.observation_names, following.T, strict=True)
-            },
+            **{f"next_{name}": column for name, column in zip(log.observation_names, following.T, strict=True)},
             "terminated": log.terminated,
             "truncated": log.truncated,
         }

@@ -66,9 +66,7 @@ class Dynamics:
         slope = (self._move(observation, action, 1.0) - expected) / self.state_noise
         residual = (next_observation - expected) / self.state_noise
         precision = 1 + np.square(slope).sum(-1, keepdims=True)
-        execution = (slope * residual).sum(-1, keepdims=True) / precision + fresh[..., :1] / np.sqrt(
-            precision
-        )
+        execution = (slope * residual).sum(-1, keepdims=True) / precision + fresh[..., :1] / np.sqrt(precision)
         return np.concatenate([execution, residual - slope * execution], axis=-1)
 
     def _move(self, state: np.ndarray, action: Any, noise: Any) -> np.ndarray:
@@ -118,11 +116,7 @@ class CartPoleSDVector(VectorEnv):
 
     def __init__(self, num_envs: int = 1, max_episode_steps: int = 500, **settings: Any) -> None:
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
-        self.num_envs, self.max_episode_steps, self.dynamics = (
-            num_envs,
-            max_episode_steps,
-            Dynamics(**settings),
-        )
+        self.num_envs, self.max_episode_steps, self.dynamics = (num_envs, max_episode_steps, Dynamics(**settings))
         self.single_observation_space, self.single_action_space = _spaces()
         self.observation_space, self.action_space = (batch_space(space, num_envs) for space in _spaces())
 

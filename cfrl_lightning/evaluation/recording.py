@@ -13,9 +13,7 @@ from cfrl_lightning.envs.making import make
 from cfrl_lightning.evaluation.rollouts import Act
 
 
-def record(
-    env: gym.Env, episodes: int, seed: int, act: Act | None = None, epsilon: float = 0.0
-) -> Iterator[Episode]:
+def record(env: gym.Env, episodes: int, seed: int, act: Act | None = None, epsilon: float = 0.0) -> Iterator[Episode]:
     """Play episodes under a policy that acts at random with chance `epsilon`, or wholly at random."""
     require_positive(episodes=episodes)
     require(seed >= 0, f"the seed must be 0 or more, not {seed}")
@@ -49,5 +47,5 @@ class RandomPlay:
 
     def log(self, seed: int) -> Log:
         with make(self.env) as env:
-            episodes = record(env, self.episodes, seed)
-            return log_of_episodes(episodes, env.action_space, f"random play in {self.env}")
+            episodes = list(record(env, self.episodes, seed))
+        return log_of_episodes(episodes, env.action_space, f"random play in {self.env}")

@@ -49,7 +49,7 @@ class Contest(nn.Module):
             averaged.network.load_state_dict(live.state_dict())
             kept.load_state_dict(live.state_dict())
 
-    def losses(self, x: Tensor, y: Tensor, weight: Tensor, penalty: float) -> list[Tensor]:
+    def losses(self, x: Tensor, y: Tensor, weight: Tensor, penalty: Tensor) -> list[Tensor]:
         rivals = (self.live[index] for index in self.learning)
         return [(rival.nll(x, y).sum(-1) * weight).mean() + penalty * rival.penalty() for rival in rivals]
 
@@ -64,15 +64,11 @@ class Contest(nn.Module):
         for index in self.learning:
             rival = self.averaged[index].network
             score = rival.nll(x, y).sum(-1).mean().item()
-            self.patience[index] = (
-                _PATIENCE if score < self.best[index] - _PROGRESS else self.patience[index] - 1
-            )
+            self.patience[index] = _PATIENCE if score < self.best[index] - _PROGRESS else self.patience[index] - 1
             if score < self.best[index]:
                 self.best[index] = score
                 self.kept[index].load_state_dict(rival.state_dict())
-        nll = torch.stack([rival.nll(x, y) for rival in self.kept]).nan_to_num(
-            1e9, 1e9
-        )  # [rivals, rows, columns]
+        nll = torch.stack([rival.nll(x, y) for rival in self.kept]).nan_to_num(1e9, 1e9)  # [rivals, rows, columns]
         gap = nll - nll.take_along_dim(nll.mean(1, keepdim=True).argmin(0, keepdim=True), dim=0)
         # The spread is capped: one wild row must not excuse the rival that it shows to be wrong.
         error = gap.clamp(-10, 10).std(1, correction=0) / len(x) ** 0.5

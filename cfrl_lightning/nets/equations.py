@@ -43,10 +43,7 @@ class Equations(nn.Module):
         self.persistent = persistent
         varying = [index for index, v in enumerate(variables) if v.low < v.high]
         ordered = [index for index in varying if variables[index].levels and index not in continuous]
-        self.columns = {
-            "ordered": ordered,
-            "continuous": [index for index in varying if index not in ordered],
-        }
+        self.columns = {"ordered": ordered, "continuous": [index for index in varying if index not in ordered]}
         self.contests: Any = nn.ModuleDict()
         if ordered:
             levels = [list(map(variables[index].scaled, variables[index].levels)) for index in ordered]

@@ -54,7 +54,7 @@ class Follower(nn.Module):
     def __init__(self, leader: nn.Module) -> None:
         super().__init__()
         self.network = deepcopy(leader).requires_grad_(False)
-        self._weights = list(self.network.parameters()), list(leader.parameters())
+        self._weights = tuple(self.network.parameters()), tuple(leader.parameters())
 
     def forward(self, *inputs: Tensor) -> Tensor:
         return self.network(*inputs)

@@ -21,10 +21,7 @@ def sparse_regression(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
     x, y = x - x_mean, y - y_mean
     gram = x.T @ x
     weight = torch.stack(
-        [
-            _one_output(gram, cross, total, len(x))
-            for cross, total in zip(y.T @ x, y.square().sum(0), strict=True)
-        ]
+        [_one_output(gram, cross, total, len(x)) for cross, total in zip(y.T @ x, y.square().sum(0), strict=True)]
     )
     return weight.float(), (y_mean - weight @ x_mean).float()
 

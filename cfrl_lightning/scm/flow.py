@@ -44,11 +44,7 @@ class Flow(LearnedSCM):
         super().build()
         schema = self.schema
         self.dynamics = Equations(
-            schema.observations,
-            self.cause_sizes,
-            self.mechanism_sizes,
-            persistent=True,
-            continuous=schema.steady,
+            schema.observations, self.cause_sizes, self.mechanism_sizes, persistent=True, continuous=schema.steady
         )
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
@@ -69,9 +65,7 @@ class Flow(LearnedSCM):
 
     def problems(self, steps: Transitions) -> dict[str, Problem]:
         causes = self.causes(steps.observation, steps.action)
-        return {
-            "dynamics": (self.dynamics, causes, steps.next_observation, steps.has_next)
-        } | super().problems(steps)
+        return {"dynamics": (self.dynamics, causes, steps.next_observation, steps.has_next)} | super().problems(steps)
 
     def update(self, batch: Transitions) -> Metrics:
         loss = self.likelihood_loss(batch)

@@ -99,9 +99,7 @@ class LearnedSCM(SCM):
     def abduce(self, steps: Transitions) -> Tensor:
         noise = self.abduce_next(self.causes(steps.observation, steps.action), steps.next_observation)
         noise = torch.where(steps.has_next[:, None] > 0, noise, torch.randn_like(noise))
-        return torch.cat(
-            [noise, *(equations.abduce(x, y) for equations, x, y, _ in self._endings(steps))], dim=-1
-        )
+        return torch.cat([noise, *(equations.abduce(x, y) for equations, x, y, _ in self._endings(steps))], dim=-1)
 
     def predict(self, observation: Tensor, action: Tensor, noise: Tensor) -> Outcome:
         causes = self.causes(observation, action)

@@ -21,9 +21,7 @@ def read_checkpoint(path: str | Path) -> dict[str, Any]:
         try:
             checkpoint = torch.load(path, map_location="cpu", weights_only=True)
         except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, ValueError):
-            raise InputError(
-                "not a checkpoint, or one that is cut short or holds more than plain data"
-            ) from None
+            raise InputError("not a checkpoint, or one that is cut short or holds more than plain data") from None
         require(isinstance(checkpoint, dict) and KEY in checkpoint, "not a cfrl-lightning checkpoint")
         found = checkpoint[KEY]["format"]
         require(found <= FORMAT, f"format {found} is newer than this release reads ({FORMAT}); upgrade it")

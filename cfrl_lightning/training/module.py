@@ -69,12 +69,8 @@ class Module(LightningModule, ABC):
         self.build()
         self.built = True
 
-    def adam(
-        self, parameters: Iterable[nn.Parameter], learning_rate: float, **options: Any
-    ) -> torch.optim.Adam:
-        return torch.optim.Adam(
-            [p for p in parameters if p.requires_grad], learning_rate, fused=True, **options
-        )
+    def adam(self, parameters: Iterable[nn.Parameter], learning_rate: float, **options: Any) -> torch.optim.Adam:
+        return torch.optim.Adam([p for p in parameters if p.requires_grad], learning_rate, fused=True, **options)
 
     def minimize(self, loss: Tensor, optimizer: int = 0, clip: float | None = None) -> None:
         """Step one optimizer down a loss, with the gradient averaged over all ranks.
@@ -104,9 +100,7 @@ class Module(LightningModule, ABC):
         """Plot figures that every rank agrees on, and offer them to callbacks and to `metrics.json`."""
         self.report(metrics)
         for name, value in metrics.items():
-            self.log(
-                name, torch.tensor(value, dtype=torch.float64), prog_bar=prog_bar, logger=False, batch_size=1
-            )
+            self.log(name, torch.tensor(value, dtype=torch.float64), prog_bar=prog_bar, logger=False, batch_size=1)
 
     def setup(self, stage: str) -> None:
         if not self.built:
@@ -114,7 +108,8 @@ class Module(LightningModule, ABC):
 
     def on_train_start(self) -> None:
         first, *others = self.trainer.optimizers
-        self._steppers = [self.trainer.strategy._lightning_optimizers[0], *others]
+        wrapped = self.optimizers()  # Lightning counts each step of a wrapped optimizer as an update.
+        self._steppers: list[Any] = [wrapped[0] if isinstance(wrapped, list) else wrapped, *others]
         self._trained = [[p for group in o.param_groups for p in group["params"]] for o in (first, *others)]
 
     def training_step(self, block: Transitions) -> None:
@@ -126,9 +121,7 @@ class Module(LightningModule, ABC):
                     metrics = self.update(batch)
         figures = {name: value.detach().float().mean().item() for name, value in metrics.items()}
         require(
-            torch.stack([parameter.sum() for parameter in self.parameters()] or [torch.zeros(())])
-            .isfinite()
-            .all(),
+            torch.stack([parameter.sum() for parameter in self.parameters()] or [torch.zeros(())]).isfinite().all(),
             f"{type(self).__name__} diverged: its weights are not finite after update {self.global_step}; "
             "try a lower learning rate",
         )

@@ -14,13 +14,9 @@ from cfrl_lightning.workflows.configs import find_config
 
 
 def add_run_arguments(parser: Any) -> None:
+    parser.add_argument("--ckpt_path", help="The checkpoint to resume or to score. It supplies its run's settings.")
     parser.add_argument(
-        "--ckpt_path", help="The checkpoint to resume or to score. It supplies its run's settings."
-    )
-    parser.add_argument(
-        "--trust",
-        action="store_true",
-        help="Import code that the checkpoint names outside this package and Lightning.",
+        "--trust", action="store_true", help="Import code that the checkpoint names outside this package and Lightning."
     )
     parser.add_argument("--json", action="store_true", help="Print the final figures as JSON.")
 
@@ -62,9 +58,7 @@ class Arguments:
         path = Path(known.ckpt_path).expanduser().absolute()
         checkpoint = read_checkpoint(path)
         module = checkpoint[KEY]["module"]
-        saved = checkpoint[KEY].get("config") or {
-            "model": {key: module[key] for key in ("class_path", "init_args")}
-        }
+        saved = checkpoint[KEY].get("config") or {"model": {key: module[key] for key in ("class_path", "init_args")}}
         if not known.trust:
             with located(path):
                 refuse_foreign_code(saved)

@@ -28,11 +28,7 @@ def init(folder: str | Path = ".", overwrite: bool = False) -> Path:
     """
     target = Path(folder).expanduser() / "configs"
     copies = {path: target / path.relative_to(SHIPPED) for path in SHIPPED.rglob("*.yaml")}
-    due = {
-        path: copy
-        for path, copy in copies.items()
-        if not copy.exists() or copy.read_bytes() != path.read_bytes()
-    }
+    due = {path: copy for path, copy in copies.items() if not copy.exists() or copy.read_bytes() != path.read_bytes()}
     for copy in due.values():
         require(overwrite or not copy.exists(), f"{copy} exists and differs; pass --overwrite to replace it")
     for path, copy in due.items():

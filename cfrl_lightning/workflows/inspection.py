@@ -23,7 +23,6 @@ def inspect(source: str | Path, columns: Columns = Columns()) -> dict[str, Any]:
 
 def describe(log: Log) -> dict[str, Any]:
     returns, labels = log.returns, action_labels(log, "auto")
-    statistics = {"mean_return": np.mean, "min_return": np.min, "max_return": np.max}
     ranges = np.column_stack([log.actions.min(0), log.actions.max(0)]).tolist()
     return {
         "steps": len(log),
@@ -31,10 +30,9 @@ def describe(log: Log) -> dict[str, Any]:
         "episodes": log.episodes,
         "terminated_episodes": int(log.terminated.sum()),
         "truncated_episodes": int(log.truncated.sum()),
-        **{
-            name: None if returns is None else float(statistic(returns))
-            for name, statistic in statistics.items()
-        },
+        "mean_return": None if returns is None else float(returns.mean()),
+        "min_return": None if returns is None else float(returns.min()),
+        "max_return": None if returns is None else float(returns.max()),
         "observations": log.observation_names,
         "actions": log.action_names,
         "action_kind": "discrete" if labels else "continuous",

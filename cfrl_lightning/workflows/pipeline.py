@@ -93,14 +93,9 @@ class Pipeline(LightningCLI):
     def instantiate_trainer(self, **kwargs: Any) -> Any:
         settings = self.config_init.trainer
         callbacks = [*_listed(settings.callbacks), RunFolder(self.saved_config())]
-        if settings.enable_progress_bar is not False and not any(
-            isinstance(c, ProgressBar) for c in callbacks
-        ):
+        if settings.enable_progress_bar is not False and not any(isinstance(c, ProgressBar) for c in callbacks):
             callbacks.append(UpdateBar())
-        loggers = [
-            self._run_logger(),
-            *(logger for logger in _listed(settings.logger) if isinstance(logger, Logger)),
-        ]
+        loggers = [self._run_logger(), *(logger for logger in _listed(settings.logger) if isinstance(logger, Logger))]
         writes = self.root_given or not self.scoring
         return super().instantiate_trainer(callbacks=callbacks, logger=loggers if writes else False)
 
@@ -111,9 +106,7 @@ class Pipeline(LightningCLI):
             del config[key]
         defaults = self.parser.get_defaults().trainer
         config["trainer"] = {
-            key: value
-            for key, value in config["trainer"].items()
-            if value != defaults[key] or key == "max_steps"
+            key: value for key, value in config["trainer"].items() if value != defaults[key] or key == "max_steps"
         }
         data = config["data"]["init_args"]
         for key in _PATHS:

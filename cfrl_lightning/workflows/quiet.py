@@ -5,11 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_LOGGERS = {
-    "lightning.pytorch": logging.WARNING,
-    "lightning.fabric": logging.WARNING,
-    "torch.onnx": logging.ERROR,
-}
+_LOGGERS = {"lightning.pytorch": logging.WARNING, "lightning.fabric": logging.WARNING, "torch.onnx": logging.ERROR}
 _ROUTINE = (
     r".*isinstance\(treespec, LeafSpec\)",  # torch's own deprecation, met inside Lightning and torch.export
     r".*resuming from a checkpoint that ended before the epoch ended",  # A run is one endless epoch.

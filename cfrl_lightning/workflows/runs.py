@@ -68,13 +68,5 @@ def _line(
     trust: bool,
 ) -> list[str]:
     configs = [config] if isinstance(config, str | Path) else config
-    named = {
-        key: value
-        for key, value in {"data.source": source, "ckpt_path": ckpt_path}.items()
-        if value is not None
-    }
-    return [
-        *(f"--config={name}" for name in configs),
-        *flags({**(settings or {}), **named}),
-        *["--trust"] * trust,
-    ]
+    named = {key: value for key, value in {"data.source": source, "ckpt_path": ckpt_path}.items() if value is not None}
+    return [*(f"--config={name}" for name in configs), *flags({**(settings or {}), **named}), *["--trust"] * trust]
