@@ -19,6 +19,11 @@ from cfrl_lightning.training.progress import UpdateBar
 from cfrl_lightning.training.trainer import Trainer
 
 
+def _default_scm() -> SCM:
+    """A module made directly in a DataModule's constructor would save that constructor's arguments as its own."""
+    return Flow()
+
+
 class CounterfactualDataModule(OfflineDataModule):
     """Fits an SCM to the log, then serves what each action would have led to.
 
@@ -56,7 +61,7 @@ class CounterfactualDataModule(OfflineDataModule):
     ) -> None:
         super().__init__(**kwargs)
         require_positive(scm_steps=scm_steps, scm_batch_size=scm_batch_size)
-        self.scm = scm or Flow()
+        self.scm = scm or _default_scm()
         self.scm_steps, self.scm_batch_size, self.scm_checkpoint = scm_steps, scm_batch_size, scm_checkpoint
         self.recipe = Recipe(noise, real_share, rollout_share, horizon, exploration, margin, alternatives)
         self.fitted = self.scm.built

@@ -4,6 +4,8 @@ model:
 data:
   class_path: cfrl_lightning.datamodules.CounterfactualDataModule
   init_args:
+    scm:
+      class_path: cfrl_lightning.scm.Flow
     random_play:
       env: CartPoleSD-v0
 rollouts:

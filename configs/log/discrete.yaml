@@ -4,3 +4,6 @@ model:
   class_path: cfrl_lightning.agents.D3QN
 data:
   class_path: cfrl_lightning.datamodules.CounterfactualDataModule
+  init_args:
+    scm:
+      class_path: cfrl_lightning.scm.Flow

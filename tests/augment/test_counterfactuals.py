@@ -1,0 +1,77 @@
+import pytest
+import torch
+
+from cfrl_lightning.augment.counterfactuals import Counterfactuals, Recipe
+from cfrl_lightning.augment.fence import Fence
+from cfrl_lightning.core.transitions import Outcome, Transitions
+
+PLAIN = {"real_share": 0, "rollout_share": 0, "horizon": 0, "exploration": 0, "margin": None, "alternatives": 16}
+
+
+@pytest.fixture
+def logged(cartpole_flow, cartpole_log):
+    return Transitions.of(cartpole_log, cartpole_flow.schema)
+
+
+@pytest.fixture
+def draw(cartpole_flow, logged):
+    def push_right(states):
+        return torch.full((len(states),), 10)
+
+    def draw(noise="shared", **changed):
+        return Counterfactuals(cartpole_flow, logged, Recipe(noise, **PLAIN | changed)).draw(500, push_right)
+
+    return draw
+
+
+def source_rows(batch, logged):
+    """Each state's row in the log, or -1."""
+    found, rows = (batch.observation[:, None] == logged.observation).all(-1).max(-1)
+    return torch.where(found, rows, -1)
+
+
+@pytest.mark.parametrize(
+    ("mode", "factual", "common", "random"),
+    [
+        ("factual", True, True, True),
+        ("shared", False, True, True),
+        ("independent", False, False, True),
+        ("none", False, True, False),
+    ],
+)
+def test_each_noise_mode_is_what_it_says(draw, logged, cartpole_flow, mode, factual, common, random):
+    batch = draw(mode)
+    source = logged[source_rows(batch, logged)]
+    same_action = batch.next_observation[torch.arange(500), source.action]
+    mean = cartpole_flow.predict(source.observation, source.action, torch.zeros(500, cartpole_flow.noise_size))
+    angle = batch.next_observation[..., 2]  # No action changes the next angle, so only the noise spreads it.
+    assert torch.allclose(same_action, source.next_observation, atol=1e-4) == factual
+    assert (angle.std(1).mean() < 0.05) == common
+    assert torch.allclose(same_action, mean.next_observation, atol=1e-4) != random
+
+
+def test_the_real_share_is_logged_transitions(draw, logged):
+    batch = draw(real_share=0.3)
+    real = batch[(batch.action == batch.action[:, :1]).all(1)]
+    assert len(real) == 150
+    assert torch.equal(real.next_observation[:, 0], logged.next_observation[source_rows(real, logged)])
+    torch.testing.assert_close(batch.weight.sum(1), torch.ones(500))
+
+
+def test_rollouts_follow_the_policy_away_from_the_log(draw, logged):
+    batch = draw(rollout_share=0.8, horizon=5)
+    new = source_rows(batch, logged) < 0
+    assert 300 < new.sum() <= 400
+    assert batch.observation[new, 1].mean() > 0.7  # The cart's speed, in standard deviations.
+
+
+def test_many_actions_are_sampled_without_repeats(draw):
+    actions = draw(alternatives=4).action
+    assert (actions.sort().values.diff() > 0).all() and actions.shape[1] == 4 and len(actions.unique()) == 11
+
+
+def test_leaving_the_logged_range_is_no_way_to_escape_costs(logged):
+    logged.reward = -logged.reward
+    states = torch.tensor([[0.0, 0, 0, 0], [50, 0, 0, 0]])
+    outcome = Fence(logged, margin=0.1)(Outcome(states, torch.zeros(2), torch.zeros(2)))
+    assert (outcome.terminated.tolist(), outcome.reward.tolist()) == ([0, 1], [0, -100])

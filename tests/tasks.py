@@ -1,0 +1,75 @@
+"""Small tasks whose answers are known exactly."""
+
+import numpy as np
+
+from cfrl_lightning import Trainer
+from cfrl_lightning.datamodules import OfflineDataModule
+from cfrl_lightning.datasets.steps import Steps
+from cfrl_lightning.workflows.quiet import quiet
+
+
+def train(module, data, updates, **settings):
+    """Fit a module to a log or a DataModule, writing nothing."""
+    if not isinstance(data, OfflineDataModule):
+        data = OfflineDataModule.from_log(data)
+    with quiet():
+        off = dict.fromkeys(["logger", "enable_checkpointing", "enable_progress_bar"], False)
+        Trainer(max_steps=updates, **{"accelerator": "cpu", **off, **settings}).fit(module, data)
+    return module
+
+
+def one_step_episodes(observations, actions, next_observations, rewards=None, terminated=None):
+    count = len(observations)
+    rewards = np.zeros(count) if rewards is None else rewards
+    return Steps(observations, actions, rewards, next_observations, terminated, episode=np.arange(count)).to_log("task")
+
+
+class Corridor:
+    """Five cells. Action 20 moves right with chance 0.8, 5 moves left, and 0 quits with 0.5. The far end pays 1."""
+
+    cells, labels = 5, (0, 5, 20)
+    states = np.eye(cells, dtype=np.float32)
+
+    @classmethod
+    def log(cls, count=6_000):
+        rng = np.random.default_rng(0)
+        cell, action = rng.integers(cls.cells, size=count), rng.integers(3, size=count)
+        move = np.select([action == 1, action == 2], [-1, rng.random(count) < 0.8])
+        after = np.maximum(cell + move, 0)
+        reward = np.where(action == 0, 0.5, after == cls.cells)
+        ended = (action == 0) | (after == cls.cells)
+        following = cls.states[np.minimum(after, cls.cells - 1)]
+        return one_step_episodes(cls.states[cell], np.array(cls.labels)[action], following, reward, ended)
+
+    @classmethod
+    def optimal_q(cls, discount):
+        """By value iteration."""
+        q, cell = np.zeros((cls.cells, 3)), np.arange(cls.cells)
+        for _ in range(500):
+            value = discount * q.max(1)
+            right = 0.8 * np.append(value[1:], 1.0) + 0.2 * value
+            q = np.column_stack([np.full(cls.cells, 0.5), value[np.maximum(cell - 1, 0)], right])
+        return q
+
+
+class Skewed:
+    """The action sets the noise's spread and skew, so no additive model gets the counterfactuals right."""
+
+    @staticmethod
+    def step(state, action, noise):
+        skew, spread = 0.4 * (action[:, None] - 2), 0.1 + 0.1 * action[:, None]
+        shaped = np.sinh(np.arcsinh(noise) + skew)
+        return 0.8 * state + 0.3 * np.tanh(state[:, ::-1]) + 0.2 * (action[:, None] - 2) + spread * shaped
+
+    @classmethod
+    def draw(cls, count, seed, continuous=False):
+        """States, actions and noise."""
+        rng = np.random.default_rng(seed)
+        action = rng.uniform(0, 4, count) if continuous else rng.integers(5, size=count)
+        return rng.normal(size=(count, 2)), action, rng.normal(size=(count, 2))
+
+    @classmethod
+    def log(cls, count=5_000, seed=0, continuous=False):
+        state, action, noise = cls.draw(count, seed, continuous)
+        following = cls.step(state, action, noise)
+        return one_step_episodes(state, action, following, -np.abs(following).sum(1))

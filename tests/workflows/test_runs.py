@@ -1,0 +1,77 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import cfrl_lightning as cfrl
+from cfrl_lightning.training.checkpoint import read_checkpoint
+
+QUICK = {"trainer.max_steps": 100, "data.scm_steps": 50, "data.batch_size": 32}
+
+
+def same_weights(*runs):
+    first, second = (read_checkpoint(run.checkpoint)["state_dict"] for run in runs)
+    return all(torch.equal(value, second[name]) for name, value in first.items() if torch.is_tensor(value))
+
+
+def test_a_run_leaves_one_folder_with_its_figures_and_curves(finished_run, cartpole_log):
+    folder = finished_run.folder
+    assert [path.name for path in folder.parent.iterdir()] == ["version_0"]
+    assert json.loads((folder / "metrics.json").read_text()) == finished_run.metrics
+    assert finished_run.metrics["logged/return"] == cartpole_log.returns.mean()
+    assert finished_run.metrics["return/noisy"] > 2 * cartpole_log.returns.mean()
+    curves = EventAccumulator(str(folder)).Reload()
+    assert {"train/td_loss", "train/q", "scm/held_out_nll/dynamics"} <= set(curves.Tags()["scalars"])
+    assert curves.Scalars("return/clean")[-1].step == 600
+
+
+@pytest.mark.parametrize("config", [None, "config.yaml", "log/discrete"])
+def test_validate_reproduces_the_final_score(finished_run, config):
+    configs = {None: [], "config.yaml": [finished_run.folder / "config.yaml"]}.get(config, [config])
+    assert cfrl.validate(finished_run.checkpoint, configs).metrics == finished_run.metrics
+    assert not Path("lightning_logs").exists()
+
+
+def test_flags_overrule_a_checkpoint(finished_run):
+    metrics = cfrl.validate(finished_run.checkpoint, settings={"rollouts.episodes": 7}).metrics
+    assert metrics["return/noisy"] != finished_run.metrics["return/noisy"]
+
+
+@pytest.mark.parametrize("config", ["log/discrete", "agents/d3qn", "scm/flow"])
+def test_a_resumed_run_ends_where_an_unbroken_one_does(cartpole_csv, config):
+    settings = QUICK if config == "log/discrete" else {"trainer.max_steps": 100}
+    whole = cfrl.fit(config, cartpole_csv, {**settings, "trainer.max_steps": 200})
+    half = cfrl.fit(config, cartpole_csv, settings)
+    assert not same_weights(whole, half)
+    resumed = cfrl.fit(ckpt_path=half.checkpoint, settings={"trainer.max_steps": 200})
+    assert resumed.folder.samefile(half.folder)
+    assert same_weights(whole, resumed)
+
+
+def test_resuming_a_finished_run_scores_it_again(finished_run):
+    folder = shutil.copytree(finished_run.folder, Path("lightning_logs/version_0"))
+    assert cfrl.fit(ckpt_path=folder / "checkpoints/last.ckpt").metrics == finished_run.metrics
+
+
+def test_the_seed_and_the_saved_config_fix_the_weights(cartpole_csv):
+    first = cfrl.fit("log/discrete", cartpole_csv, QUICK)
+    assert same_weights(first, cfrl.fit(first.folder / "config.yaml"))
+    assert not same_weights(first, cfrl.fit(first.folder / "config.yaml", settings={"seed_everything": 1}))
+
+
+def test_an_scm_is_reused_only_on_its_own_log(cartpole_csv):
+    first = cfrl.fit("log/discrete", cartpole_csv, QUICK)
+    for saved in (first.checkpoint, first.folder / "checkpoints/scm.ckpt"):
+        assert same_weights(first, cfrl.fit("log/discrete", cartpole_csv, {**QUICK, "data.scm_checkpoint": saved}))
+    with pytest.raises(cfrl.InputError, match="another log"):
+        cfrl.fit("log/discrete", cfrl.collect("other.csv", episodes=9), {"data.scm_checkpoint": first.checkpoint})
+
+
+def test_resuming_on_a_changed_log_is_refused():
+    run = cfrl.fit("agents/d3qn", cfrl.collect("log.csv", episodes=5), {"trainer.max_steps": 1})
+    cfrl.collect("log.csv", episodes=6, overwrite=True)
+    with pytest.raises(cfrl.InputError, match="not the log that this run started on"):
+        cfrl.fit(ckpt_path=run.checkpoint)
