@@ -17,7 +17,8 @@ class D3QN(Agent):
     """D3QN+CQL, for discrete actions.
 
     Its loss is Huber(Q(s, a), y) + α·(log Σ exp Q(s, ·) − Q(s, a)), where
-    y = r + γ(1 − d)·Q⁻(s′, argmax Q(s′, ·)).
+    y = r + γ(1 − d)·Q⁻(s′, argmax Q(s′, ·)). Where a batch gives several actions from one state,
+    ½κ·Var(Q(s, a) − y) over them is added: only the differences between actions decide the policy.
 
     Args:
         hidden_sizes: The Q-network's layers.
@@ -27,6 +28,7 @@ class D3QN(Agent):
         discount: γ.
         tau: How far the target network Q⁻ moves toward Q in an update.
         conservatism: α, the weight of the CQL penalty.
+        contrast: κ.
         huber_delta: The error at which the loss turns linear, in units of a typical reward.
         averaging: The policy is greedy on a running average of Q's weights, which moves this far in an update.
     """
@@ -39,9 +41,10 @@ class D3QN(Agent):
         activation: Activation = "silu",
         layer_norm: bool = False,
         learning_rate: float = 2e-3,
-        discount: float = 0.97,
-        tau: float = 0.05,
+        discount: float = 0.99,
+        tau: float = 0.3,
         conservatism: float = 0.0,
+        contrast: float = 10.0,
         huber_delta: float = 20.0,
         averaging: float = 0.005,
     ) -> None:
@@ -72,13 +75,18 @@ class D3QN(Agent):
         with torch.no_grad():
             best = self.q(batch.next_observation).argmax(-1, keepdim=True)
             future = self.target(batch.next_observation).gather(-1, best).squeeze(-1)
+            future = self.attainable(future, settings["discount"])
             y = batch.reward.addcmul(1 - batch.terminated, future, value=settings["discount"])
 
         values = self.q(batch.observation)
         q = values.gather(-1, batch.action)  # [batch, K]
         td = F.huber_loss(q, y, reduction="none", delta=settings["huber_delta"])
         cql = -values.log_softmax(-1).gather(-1, batch.action)
-        self.minimize((batch.weight * td.add(cql, alpha=settings["conservatism"])).sum() / len(batch))
+        loss = td.add(cql, alpha=settings["conservatism"])
+        if q.shape[-1] > 1:
+            error = q - y
+            loss = loss.add((error - error.mean(-1, keepdim=True)).square(), alpha=settings["contrast"] / 2)
+        self.minimize((batch.weight * loss).sum() / len(batch))
 
         self.target.follow(settings["tau"])
         self.average.follow(max(settings["averaging"], 4 / (3 + self.global_step)))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from cfrl_lightning.augment.fence import Fence
-from cfrl_lightning.augment.noise import CHUNK, Noise, NoiseMode
+from cfrl_lightning.augment.noise import CHUNK, Noise, NoiseMode, noise_spread
 from cfrl_lightning.core.errors import require, require_positive, require_share
 from cfrl_lightning.core.transitions import Outcome, Transitions
 from cfrl_lightning.scm import SCM
@@ -25,10 +25,12 @@ class Recipe:
     horizon: int
     exploration: float
     margin: float | None
+    hazard: float
     alternatives: int
 
     def __post_init__(self) -> None:
-        require_share(real_share=self.real_share, rollout_share=self.rollout_share, exploration=self.exploration)
+        require_share(real_share=self.real_share, rollout_share=self.rollout_share)
+        require_share(exploration=self.exploration, hazard=self.hazard)
         require_positive(alternatives=self.alternatives)
         require(self.horizon >= 0, f"horizon must be 0 or more, not {self.horizon}")
         require(self.margin is None or self.margin >= 0, f"margin must be 0 or more, not {self.margin}")
@@ -40,7 +42,9 @@ class Counterfactuals:
     def __init__(self, scm: SCM, logged: Transitions, recipe: Recipe) -> None:
         self.scm, self.logged, self.recipe = scm, logged, recipe
         self.noise = Noise(scm, logged, recipe.noise)
-        self.fence = None if recipe.margin is None else Fence(logged, recipe.margin)
+        self.fence = None
+        if recipe.margin is not None:
+            self.fence = Fence(logged, noise_spread(scm, logged), recipe.margin, recipe.hazard)
         self.labels = len(scm.schema.labels)
 
     def draw(self, count: int, act: Act) -> Transitions:
@@ -86,7 +90,7 @@ class Counterfactuals:
                 explores = torch.rand(walkers, device=state.device) < self.recipe.exploration
                 action = torch.where(explores, torch.randint_like(chosen, self.labels), chosen)
                 state, _, ended = self.predict(state, action, self.noise.fresh(walkers))
-                state = torch.where(ended[:, None] > 0, self._starts(walkers), state)
+                state = torch.where((ended > torch.rand_like(ended))[:, None], self._starts(walkers), state)
                 visited.append(state)
         return torch.cat(visited)[:count]
 

@@ -22,6 +22,14 @@ def check_mode(scm: SCM, mode: NoiseMode) -> None:
     require(scm.abducts or mode != "factual", f"{name} infers no noise, so it has no factual counterfactuals")
 
 
+def noise_spread(scm: SCM, logged: Transitions) -> Tensor:
+    """The typical standard deviation of each next observation, given the state and the action."""
+    steps = logged.sample(CHUNK)
+    noises = torch.randn(2, CHUNK, scm.noise_size, device=steps.reward.device)
+    first, second = (scm.predict(steps.observation, steps.action, noise).next_observation for noise in noises)
+    return (first - second).abs().median(0).values  # Of two normal draws, the median gap is 0.95σ.
+
+
 class Noise:
     """The noise that an SCM infers behind each logged transition, and draws from that pool."""
 

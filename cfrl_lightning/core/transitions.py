@@ -29,6 +29,7 @@ class Transitions:
     then has a dimension of K after the leading ones.
 
     Attributes:
+        terminated: A generated step may give the chance of an end instead.
         has_next: Whether `next_observation` is known.
         weight: Each outcome's weight in a loss. A state's weights sum to 1.
     """

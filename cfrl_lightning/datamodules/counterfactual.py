@@ -40,7 +40,8 @@ class CounterfactualDataModule(OfflineDataModule):
         horizon: Steps in a model rollout, which follows the current policy from a logged state.
         exploration: The chance of a random action at each of those steps.
         margin: A generated step ends its episode if it passes an observation's logged range by more than
-            this share of the range. With null, it never does.
+            this share of the range, and by more than noise explains. With null, it never does.
+        hazard: Where the only reward is for lasting, a step's chance of an end rises to this at that margin.
         alternatives: The most actions tried from one state. Where there are more, a random few are.
     """
 
@@ -52,10 +53,11 @@ class CounterfactualDataModule(OfflineDataModule):
         scm_checkpoint: str | None = None,
         noise: NoiseMode = "shared",
         real_share: float = 0.05,
-        rollout_share: float = 0.7,
-        horizon: int = 10,
+        rollout_share: float = 0.8,
+        horizon: int = 20,
         exploration: float = 0.2,
-        margin: float | None = 0.5,
+        margin: float | None = 0.25,
+        hazard: float = 0.2,
         alternatives: int = 16,
         **kwargs: Any,
     ) -> None:
@@ -63,7 +65,7 @@ class CounterfactualDataModule(OfflineDataModule):
         require_positive(scm_steps=scm_steps, scm_batch_size=scm_batch_size)
         self.scm = scm or _default_scm()
         self.scm_steps, self.scm_batch_size, self.scm_checkpoint = scm_steps, scm_batch_size, scm_checkpoint
-        self.recipe = Recipe(noise, real_share, rollout_share, horizon, exploration, margin, alternatives)
+        self.recipe = Recipe(noise, real_share, rollout_share, horizon, exploration, margin, hazard, alternatives)
         self.fitted = self.scm.built
 
     def check(self, module: Module) -> None:

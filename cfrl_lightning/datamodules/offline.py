@@ -36,7 +36,7 @@ class OfflineDataModule(LightningDataModule):
         source: str | None = None,
         columns: Columns = Columns(),
         random_play: RandomPlay | None = None,
-        batch_size: int = 256,
+        batch_size: int = 128,
     ) -> None:
         super().__init__()
         require_positive(batch_size=batch_size)
