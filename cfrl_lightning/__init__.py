@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from cfrl_lightning.core.errors import InputError as InputError
     from cfrl_lightning.datasets.columns import Columns as Columns
     from cfrl_lightning.datasets.reading import read_log as read_log
+    from cfrl_lightning.studies.report import report as report
+    from cfrl_lightning.studies.running import study as study
     from cfrl_lightning.training.trainer import Trainer as Trainer
     from cfrl_lightning.workflows.collection import collect as collect
     from cfrl_lightning.workflows.configs import init as init
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from cfrl_lightning.workflows.policies import load_policy as load_policy
     from cfrl_lightning.workflows.runs import fit as fit
     from cfrl_lightning.workflows.runs import validate as validate
+    from cfrl_lightning.workflows.what_if import whatif as whatif
 
 _HOMES = {
     "Columns": "datasets.columns",
@@ -33,7 +36,10 @@ _HOMES = {
     "inspect": "workflows.inspection",
     "load_policy": "workflows.policies",
     "read_log": "datasets.reading",
+    "report": "studies.report",
+    "study": "studies.running",
     "validate": "workflows.runs",
+    "whatif": "workflows.what_if",
 }
 
 

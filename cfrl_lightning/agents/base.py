@@ -15,7 +15,10 @@ class Agent(Module):
 
     def on_train_batch_start(self, block: Transitions, _: int) -> None:
         reward, (low, high) = self.schema.reward, block.reward.aminmax()
-        self._rewards = low.clamp(max=min(0, reward.scaled(reward.low))), high.clamp(min=max(0, reward.scaled(reward.high)))
+        self._rewards = (
+            low.clamp(max=min(0, reward.scaled(reward.low))),
+            high.clamp(min=max(0, reward.scaled(reward.high))),
+        )
 
     def attainable(self, value: Tensor, discount: float) -> Tensor:
         """Hold a bootstrapped value within what the rewards can add up to. No true value is changed."""

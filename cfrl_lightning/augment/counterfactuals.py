@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 
 from cfrl_lightning.augment.fence import Fence
-from cfrl_lightning.augment.noise import CHUNK, Noise, NoiseMode, noise_spread
+from cfrl_lightning.augment.noise import Noise, NoiseMode, noise_spread
 from cfrl_lightning.core.errors import require, require_positive, require_share
 from cfrl_lightning.core.transitions import Outcome, Transitions
-from cfrl_lightning.scm import SCM
+from cfrl_lightning.scm.base import CHUNK, SCM
 
 Act = Callable[[Tensor], Tensor]
 

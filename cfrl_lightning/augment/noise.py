@@ -7,14 +7,11 @@ from torch import Tensor
 
 from cfrl_lightning.core.errors import require
 from cfrl_lightning.core.transitions import Transitions
-from cfrl_lightning.scm import SCM
+from cfrl_lightning.scm.base import CHUNK, SCM
 
 NoiseMode = Literal["factual", "shared", "independent", "none"]
 """`factual` reuses a transition's own noise, and is the only true counterfactual. `shared` redraws
 one noise for all of a state's actions, `independent` one for each, and `none` uses zero."""
-
-CHUNK = 8_192
-"""Rows that a model sees at once: enough to be efficient, and few enough to stay in cache."""
 
 
 def check_mode(scm: SCM, mode: NoiseMode) -> None:
@@ -25,8 +22,7 @@ def check_mode(scm: SCM, mode: NoiseMode) -> None:
 def noise_spread(scm: SCM, logged: Transitions) -> Tensor:
     """The typical standard deviation of each next observation, given the state and the action."""
     steps = logged.sample(CHUNK)
-    noises = torch.randn(2, CHUNK, scm.noise_size, device=steps.reward.device)
-    first, second = (scm.predict(steps.observation, steps.action, noise).next_observation for noise in noises)
+    first, second = (scm.sample(steps.observation, steps.action).next_observation for _ in range(2))
     return (first - second).abs().median(0).values  # Of two normal draws, the median gap is 0.95σ.
 
 

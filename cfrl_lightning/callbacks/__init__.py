@@ -1,6 +1,7 @@
 """Callbacks that score a run and keep its files."""
 
+from cfrl_lightning.callbacks.audit import Audit
 from cfrl_lightning.callbacks.rollouts import Rollouts
 from cfrl_lightning.callbacks.run_folder import RunFolder
 
-__all__ = ["Rollouts", "RunFolder"]
+__all__ = ["Audit", "Rollouts", "RunFolder"]

@@ -16,10 +16,13 @@ COMMANDS = {
     "validate": "Score a checkpoint",
     "inspect": "Say how a log was read",
     "collect": "Record a log from an environment",
+    "whatif": "Say what other actions would have led to",
+    "study": "Run a grid of arms and seeds",
+    "report": "Turn a study's results into tables and figures",
     "export": "Write a policy as ONNX",
     "init": "Copy out the shipped configs",
 }
-_POSITIONAL = {"inspect": "source", "init": "folder"}
+_POSITIONAL = {"inspect": "source", "init": "folder", "study": "file", "report": "results"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -50,8 +50,19 @@ class Variable:
             clipped=(bool(piled[0]), bool(piled[-1])),
         )
 
+    @classmethod
+    def counting(cls, count: int) -> Self:
+        """An index below `count`, unscaled."""
+        return cls("index", 0.0, 1.0, 0.0, count - 1.0, levels=list(map(float, range(count))), clipped=(True, True))
+
     def scaled(self, value: float) -> float:
         return (value - self.centre) / self.scale
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The scaled values that it cannot pass. A constant is a variable clipped to one value."""
+        below, above = (clipped or self.low == self.high for clipped in self.clipped)
+        return self.scaled(self.low) if below else -np.inf, self.scaled(self.high) if above else np.inf
 
 
 def scaling(variables: list[Variable]) -> tuple[np.ndarray, np.ndarray]:
@@ -138,13 +149,19 @@ class Schema:
             require(not words, f"the actions must be numbers, not words such as {words[:1]}")
             centre, scale = scaling(self.actions)
             return ((actions - centre) / scale).astype(np.float32)
+        indices = self.label_indices(actions, words)
+        if (indices < 0).any():
+            value = actions[indices.argmin(), 0]
+            shown = repr(words[int(value)]) if words else f"{value:g}"
+            raise InputError(f"unknown action {shown}; the model knows {self.labels}")
+        return indices
+
+    def label_indices(self, actions: np.ndarray, words: list[str]) -> np.ndarray:
+        """Each logged action's index among the labels, or -1. Letter case does not matter."""
         distinct, inverse = np.unique(actions[:, 0], return_inverse=True)
-        found = [words[int(value)] if words else value for value in distinct.tolist()]
-        index = {label: position for position, label in enumerate(self.labels)}
-        for label in found:
-            shown = repr(label) if words else f"{label:g}"
-            require(label in index, f"unknown action {shown}; the model knows {self.labels}")
-        return np.array([index[label] for label in found], dtype=np.int64)[inverse]
+        found = [words[int(value)].casefold() if words else value for value in distinct.tolist()]
+        index = {label: position for position, label in enumerate([w.casefold() for w in self.words] or self.labels)}
+        return np.array([index.get(label, -1) for label in found], dtype=np.int64)[inverse]
 
     def restore_actions(self, scaled: np.ndarray) -> np.ndarray:
         """The actions as an environment takes them."""

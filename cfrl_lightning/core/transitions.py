@@ -44,7 +44,7 @@ class Transitions:
 
     @classmethod
     def of(cls, log: Log, schema: Schema, steps: np.ndarray | slice = slice(None)) -> Self:
-        """Scale some steps of a log, which must have the schema's columns."""
+        """Scale some steps of a log, which must have the schema's columns. Rewards that it lacks are NaN."""
         names = schema.observation_names
         with located(log.source):
             require(
@@ -61,9 +61,9 @@ class Transitions:
             torch.from_numpy(schema.scale_observations(array[steps].take(order, axis=1)))
             for array in (log.observations, log.next_observations)
         )
-        rewards = np.zeros(len(log)) if log.rewards is None else log.rewards / schema.reward.scale
+        rewards = np.full(len(action), np.nan) if log.rewards is None else log.rewards[steps] / schema.reward.scale
         reward, terminated, has_next = (
-            torch.tensor(array[steps], dtype=torch.float32) for array in (rewards, log.terminated, log.has_next)
+            torch.tensor(array, dtype=torch.float32) for array in (rewards, log.terminated[steps], log.has_next[steps])
         )
         return cls(before, torch.from_numpy(action), after, reward, terminated, has_next, torch.ones_like(reward))
 

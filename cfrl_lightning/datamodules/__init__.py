@@ -2,5 +2,6 @@
 
 from cfrl_lightning.datamodules.counterfactual import CounterfactualDataModule
 from cfrl_lightning.datamodules.offline import OfflineDataModule
+from cfrl_lightning.datamodules.state_noise import StateNoiseDataModule
 
-__all__ = ["CounterfactualDataModule", "OfflineDataModule"]
+__all__ = ["CounterfactualDataModule", "OfflineDataModule", "StateNoiseDataModule"]

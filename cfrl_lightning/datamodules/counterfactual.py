@@ -7,6 +7,7 @@ import torch
 
 from cfrl_lightning.agents import Agent
 from cfrl_lightning.augment.counterfactuals import Counterfactuals, Recipe
+from cfrl_lightning.augment.fixed_set import FixedCounterfactuals, FixedSet
 from cfrl_lightning.augment.noise import NoiseMode, check_mode
 from cfrl_lightning.core.errors import located, require, require_positive
 from cfrl_lightning.core.seeding import seeded
@@ -43,6 +44,8 @@ class CounterfactualDataModule(OfflineDataModule):
             this share of the range, and by more than noise explains. With null, it never does.
         hazard: Where the only reward is for lasting, a step's chance of an end rises to this at that margin.
         alternatives: The most actions tried from one state. Where there are more, a random few are.
+        fixed_set: Mix one fixed set of counterfactuals into the log, as the papers do. Of the settings from
+            `noise` on, only `noise` then applies.
     """
 
     def __init__(
@@ -59,6 +62,7 @@ class CounterfactualDataModule(OfflineDataModule):
         margin: float | None = 0.25,
         hazard: float = 0.2,
         alternatives: int = 16,
+        fixed_set: FixedSet | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -66,19 +70,23 @@ class CounterfactualDataModule(OfflineDataModule):
         self.scm = scm or _default_scm()
         self.scm_steps, self.scm_batch_size, self.scm_checkpoint = scm_steps, scm_batch_size, scm_checkpoint
         self.recipe = Recipe(noise, real_share, rollout_share, horizon, exploration, margin, hazard, alternatives)
-        self.fitted = self.scm.built
+        self.fixed_set, self.fitted = fixed_set, self.scm.built
 
     def check(self, module: Module) -> None:
         super().check(module)
         require(isinstance(module, Agent), "counterfactuals train agents; fit an SCM on the OfflineDataModule")
         if self.scm_checkpoint is not None and not self.fitted:
-            self.scm, self.fitted = load_scm(self.scm_checkpoint), True
+            self.scm, self.fitted = load_scm(self.scm_checkpoint, self.trust), True
             with located(self.scm_checkpoint):
                 require(self.scm.fingerprint == self.log.fingerprint, "its SCM was fitted to another log")
                 require(self.scm.schema.labels == module.schema.labels, "its SCM has another kind of action")
         if not self.scm.built:
-            with seeded("scm", self.seed):
+            with seeded("build", self.seed):
                 self.scm.prepare(self.log, module.schema)
+            self.fitted = not self.scm.learns
+        require(module.n_step == 1, "a counterfactual has no logged sequel, so n_step must be 1")
+        if self.fixed_set is not None:
+            self.fixed_set.check(module.schema)
         check_mode(self.scm, self.recipe.noise)
 
     def train_dataloader(self) -> Blocks:
@@ -88,7 +96,11 @@ class CounterfactualDataModule(OfflineDataModule):
             self._fit_scm()
         self.scm.to(self.module.device).eval()
         with seeded("abduction", self.seed), torch.no_grad():
-            self.sampler = Counterfactuals(self.scm, self.transitions, self.recipe)
+            self.sampler = (
+                Counterfactuals(self.scm, self.transitions, self.recipe)
+                if self.fixed_set is None
+                else FixedCounterfactuals(self.scm, self.transitions, self.recipe.noise, self.fixed_set)
+            )
         return blocks
 
     def draw(self, count: int) -> Transitions:

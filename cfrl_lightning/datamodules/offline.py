@@ -1,5 +1,6 @@
 """The log alone."""
 
+import math
 import os
 from collections.abc import Iterator
 from functools import cached_property
@@ -8,9 +9,10 @@ from typing import Any, Self
 import torch
 from lightning import LightningDataModule, Trainer
 
-from cfrl_lightning.core.errors import InputError, require_positive
+from cfrl_lightning.core.errors import InputError, require, require_positive
 from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.seeding import seeded
+from cfrl_lightning.core.spans import spanning
 from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.datasets.columns import Columns
 from cfrl_lightning.datasets.reading import read_log
@@ -30,6 +32,9 @@ class OfflineDataModule(LightningDataModule):
         random_play: Without a source, record the log from an environment.
         batch_size: States in one update, on each device.
     """
+
+    trust = False
+    """Whether a checkpoint that it opens may name code outside this package and Lightning."""
 
     def __init__(
         self,
@@ -61,7 +66,9 @@ class OfflineDataModule(LightningDataModule):
 
     def check(self, module: Module) -> None:
         """Refuse now whatever would fail once this module's run is under way."""
+        require(self.log.rewards is not None, f"{self.log.source}: no reward column")
         Transitions.of(self.log, module.schema, slice(0))
+        module.schema.scale_actions(self.log.actions, self.log.action_words)
 
     def draw(self, count: int) -> Transitions:
         """Rows for a block of batches, in random order."""
@@ -78,7 +85,10 @@ class OfflineDataModule(LightningDataModule):
 
     def train_dataloader(self) -> "Blocks":
         steps, _ = self.log.split(self.module.held_out)
-        self.transitions = Transitions.of(self.log, self.module.schema, steps).to(self.module.device)
+        transitions = Transitions.of(self.log, self.module.schema, steps)
+        if self.module.n_step > 1:
+            transitions = spanning(transitions, self.log, steps, self.module.n_step, self.module.hparams["discount"])
+        self.transitions = transitions.to(self.module.device)
         return Blocks(self)
 
     def val_dataloader(self) -> list[int]:
@@ -107,5 +117,5 @@ class Blocks:
         shape = (BLOCK, trainer.world_size, self.data.batch_size)
         # Every rank draws the same rows and takes its own slice of them.
         with seeded("block", self.data.seed, number), torch.no_grad():
-            rows = self.data.draw(BLOCK * trainer.world_size * self.data.batch_size)
+            rows = self.data.module.replay(self.data.draw(math.prod(shape)))
         return rows.map(lambda tensor: tensor.unflatten(0, shape)[done:stop, trainer.global_rank])

@@ -63,6 +63,13 @@ def identities(column: pd.Series) -> np.ndarray:
     return codes
 
 
+def equal(column: pd.Series, typed: str) -> np.ndarray:
+    """Which cells hold what was typed, as text or as a number."""
+    if is_numeric_dtype(column):
+        return _parsed(column) == _parsed(pd.Series([typed]))[0]
+    return (_text(column) == _text(pd.Series([typed])).iloc[0]).to_numpy(dtype=bool)
+
+
 def actions(frame: pd.DataFrame, names: list[str], skip: np.ndarray | bool = False) -> tuple[np.ndarray, list[str]]:
     """`[rows, names]` actions, and the words that they index if the column holds words."""
     column, used = frame[names[0]], ~np.broadcast_to(skip, len(frame))

@@ -25,6 +25,7 @@ def vacant_table(path: str | Path, overwrite: bool) -> Path:
 
 def write_frame(frame: pd.DataFrame, path: Path) -> None:
     """Write CSV or Parquet. In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    frame = frame.astype({name: "string" for name, column in frame.items() if column.dtype == object})
     with atomic(path) as draft:
         if path.suffix.lower() == ".parquet":
             frame.to_parquet(draft, index=False)

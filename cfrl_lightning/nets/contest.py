@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from cfrl_lightning.nets.mechanism import Mechanism
-from cfrl_lightning.nets.mlp import Follower
+from cfrl_lightning.nets.mlp import Follower, group_lasso
 
 _AVERAGING = 0.02
 _PATIENCE = 4
@@ -51,7 +51,7 @@ class Contest(nn.Module):
 
     def losses(self, x: Tensor, y: Tensor, weight: Tensor, penalty: Tensor) -> list[Tensor]:
         rivals = (self.live[index] for index in self.learning)
-        return [(rival.nll(x, y).sum(-1) * weight).mean() + penalty * rival.penalty() for rival in rivals]
+        return [(rival.nll(x, y).sum(-1) * weight).mean() + penalty * group_lasso(rival.net) for rival in rivals]
 
     def average(self) -> None:
         """Call after each update. Averaged weights are what is judged: they lack the batches' noise."""

@@ -16,7 +16,6 @@ Form = Literal["linear", "additive", "shaped", "spline"]
 
 _BINS = 8
 _PARAMETERS = {"additive": 2, "shaped": 4, "spline": 4 + 3 * _BINS - 1}
-_SMALLEST_SPREAD = 1e-5
 
 
 def _bounded(value: Tensor, limit: float) -> Tensor:
@@ -51,10 +50,7 @@ class Continuous(Mechanism):
             self.add_net(hidden_sizes, outputs * _PARAMETERS[form])
 
     def calibrate(self, x: Tensor, y: Tensor) -> None:
-        x = x[:, : self.inputs]
-        self.weight, self.bias = sparse_regression(x, y)
-        residual = y - F.linear(x, self.weight, self.bias)
-        self.spread = residual.square().mean(0).sqrt().clamp(min=_SMALLEST_SPREAD)
+        self.weight, self.bias, self.spread = sparse_regression(x[:, : self.inputs], y)
 
     def forward(self, x: Tensor, u: Tensor) -> Tensor:
         location, scale, shape = self._parameters_at(x)

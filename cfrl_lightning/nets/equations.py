@@ -53,11 +53,9 @@ class Equations(nn.Module):
         if count := len(self.columns["continuous"]):
             rivals = [Continuous(width, count, form, hidden_sizes) for form, width in _forms(*inputs)]
             self.contests["continuous"] = Contest(rivals, count)
-        # A constant is a variable clipped to one value.
-        low = [v.scaled(v.low) if v.clipped[0] or v.low == v.high else -torch.inf for v in variables]
-        high = [v.scaled(v.high) if v.clipped[1] or v.low == v.high else torch.inf for v in variables]
-        self.register_buffer("low", torch.tensor(low), persistent=False)
-        self.register_buffer("high", torch.tensor(high), persistent=False)
+        low, high = torch.tensor([variable.limits for variable in variables]).T
+        self.register_buffer("low", low, persistent=False)
+        self.register_buffer("high", high, persistent=False)
 
     def parts(self, x: Tensor, y: Tensor) -> list[tuple[Contest, Tensor]]:
         """Each contest with the targets that it models."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from torch import Tensor, nn
 
-from cfrl_lightning.nets.mlp import mlp
+from cfrl_lightning.nets.mlp import mlp, zeroed
 
 
 class Mechanism(nn.Module, ABC):
@@ -21,15 +21,7 @@ class Mechanism(nn.Module, ABC):
 
     def add_net(self, hidden_sizes: Sequence[int], outputs: int) -> None:
         """Add a network that starts as zero, so that training starts from the calibrated fit."""
-        self.net = mlp(self.inputs, hidden_sizes, outputs, "silu")
-        for parameter in self.net[-1].parameters():
-            nn.init.zeros_(parameter)
-
-    def penalty(self) -> Tensor:
-        """A group lasso on the network's inputs: a variable should have few causes."""
-        assert self.net is not None
-        first, *others = (layer.weight for layer in self.net if isinstance(layer, nn.Linear))
-        return first.norm(dim=0).sum() + sum(weight.norm() for weight in others)
+        self.net = zeroed(mlp(self.inputs, hidden_sizes, outputs, "silu"))
 
     @abstractmethod
     def calibrate(self, x: Tensor, y: Tensor) -> None:

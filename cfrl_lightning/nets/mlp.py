@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, Self
 
 import torch
 from torch import Tensor, nn
@@ -34,6 +34,19 @@ def mlp(
     return layers.append(linear(sizes[-1], outputs))
 
 
+def zeroed(network: nn.Sequential) -> nn.Sequential:
+    """The network, with outputs that start at zero."""
+    for parameter in network[-1].parameters():
+        nn.init.zeros_(parameter)
+    return network
+
+
+def group_lasso(network: nn.Sequential) -> Tensor:
+    """A penalty that switches off whole inputs: a variable should have few causes."""
+    first, *others = (layer.weight for layer in network if isinstance(layer, nn.Linear))
+    return first.norm(dim=0).sum() + sum(weight.norm() for weight in others)
+
+
 class Dueling(nn.Module):
     """Q(a) = V + A(a) − mean A, from `[..., 1 + actions]` holding V and then A (Wang et al., 2016)."""
 
@@ -49,12 +62,15 @@ class Dueling(nn.Module):
 
 
 class Follower(nn.Module):
-    """A copy of a network whose weights trail it: θ⁻ ← τθ + (1 − τ)θ⁻."""
+    """A copy of a network whose weights trail it: θ⁻ ← τθ + (1 − τ)θ⁻. It is always in evaluation mode."""
 
     def __init__(self, leader: nn.Module) -> None:
         super().__init__()
-        self.network = deepcopy(leader).requires_grad_(False)
+        self.network = deepcopy(leader).requires_grad_(False).eval()
         self._weights = tuple(self.network.parameters()), tuple(leader.parameters())
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(False)
 
     def forward(self, *inputs: Tensor) -> Tensor:
         return self.network(*inputs)

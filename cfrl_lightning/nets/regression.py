@@ -4,17 +4,17 @@ import torch
 from torch import Tensor
 
 _ROUNDS = 30
-_SMALLEST_VARIANCE = 1e-12
+_SMALLEST_VARIANCE, _SMALLEST_SPREAD = 1e-12, 1e-5
 
 
-def sparse_regression(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+def sparse_regression(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Fit y = x·weightᵀ + bias by automatic relevance determination (MacKay, 1992).
 
     Each weight has a Gaussian prior whose variance is set by maximising the evidence. The weights
     of inputs that explain nothing shrink to zero, so a small log teaches few false causes.
 
     Returns:
-        The weight `[outputs, inputs]` and the bias `[outputs]`.
+        The weight `[outputs, inputs]`, the bias `[outputs]` and the residuals' root mean square `[outputs]`.
     """
     x, y = x.double(), y.double()
     x_mean, y_mean = x.mean(0), y.mean(0)
@@ -23,7 +23,8 @@ def sparse_regression(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
     weight = torch.stack(
         [_one_output(gram, cross, total, len(x)) for cross, total in zip(y.T @ x, y.square().sum(0), strict=True)]
     )
-    return weight.float(), (y_mean - weight @ x_mean).float()
+    spread = (y - x @ weight.T).square().mean(0).sqrt().clamp(min=_SMALLEST_SPREAD)
+    return weight.float(), (y_mean - weight @ x_mean).float(), spread.float()
 
 
 def _one_output(gram: Tensor, cross: Tensor, total: Tensor, rows: int) -> Tensor:

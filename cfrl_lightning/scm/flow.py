@@ -38,7 +38,7 @@ class Flow(LearnedSCM):
         super().__init__(held_out)
         require_positive(learning_rate=learning_rate)
         self.save_hyperparameters(logger=False)
-        self.mechanism_sizes, self.sparsity = hidden_sizes, sparsity
+        self.mechanism_sizes, self.mechanism_sparsity = hidden_sizes, sparsity
 
     def build(self) -> None:
         super().build()
@@ -50,18 +50,14 @@ class Flow(LearnedSCM):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return self.adam(self.parameters(), self.hparams["learning_rate"])
 
-    @property
-    def state_noise_size(self) -> int:
-        return len(self.schema.observations)
-
     def abduce_next(self, causes: Tensor, next_observation: Tensor) -> Tensor:
         return self.dynamics.abduce(causes, next_observation)
 
     def predict_next(self, causes: Tensor, noise: Tensor) -> Tensor:
         return self.dynamics(causes, noise)
 
-    def next_nll(self, causes: Tensor, next_observation: Tensor) -> Tensor:
-        return self.dynamics.nll(causes, next_observation)
+    def nll(self, steps: Transitions) -> Tensor:
+        return self.dynamics.nll(self.causes(steps.observation, steps.action), steps.next_observation).sum(-1)
 
     def problems(self, steps: Transitions) -> dict[str, Problem]:
         causes = self.causes(steps.observation, steps.action)

@@ -1,12 +1,13 @@
-"""What all learned SCMs share: the mechanisms of termination and reward, and held-out judging."""
+"""What all learned SCMs share: the mechanisms of termination, reward and behaviour, and held-out judging."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from cfrl_lightning.core.errors import require
@@ -18,9 +19,13 @@ from cfrl_lightning.nets.equations import Equations
 from cfrl_lightning.scm.base import SCM
 from cfrl_lightning.training.module import BLOCK, Metrics
 
-_FLAG = Variable("terminated", 0.0, 1.0, low=0.0, high=1.0, levels=[0.0, 1.0], clipped=(True, True))
 _CALIBRATION_ROWS, _JUDGING_ROWS = 20_000, 4_000
 _JUDGING_INTERVAL = 2 * BLOCK
+_RARE = 0.1
+"""An action is unsupported where the behaviour takes it less than this share as often as random play would."""
+
+_MARGIN = 0.1
+"""A state is unsupported beyond this share of a column's logged range."""
 
 Problem = tuple[Equations, Tensor, Tensor, Tensor]
 """Equations, their causes x, their effects y, and whether each row's y is known."""
@@ -29,36 +34,33 @@ Problem = tuple[Equations, Tensor, Tensor, Tensor]
 class LearnedSCM(SCM):
     """s′ = f(s, a, u), then d = g(s, a, s′, u), then r = h(s, a, s′, d, u). A subclass gives f.
 
-    If the log lacks the observation after a true end, g and h do without s′.
-    The noise is f's, then g's, then h's.
+    If the log lacks the observation after a true end, g and h do without s′. The noise is f's, one
+    for each observation, then g's, then h's. The logged behaviour p(a | s) is fitted beside them.
     """
 
     action_kind = "auto"
+    has_reward_equation: ClassVar[bool] = True
+    mechanism_sizes: Sequence[int] = (64, 64)
+    mechanism_rate = 3e-3
+    mechanism_sparsity = 0.1
+    training_rows: Tensor
 
     def __init__(self, held_out: float) -> None:
         super().__init__()
         require(0 < held_out < 1, f"held_out must be between 0 and 1, not {held_out}")
         self.held_out = held_out
 
-    @property
-    @abstractmethod
-    def state_noise_size(self) -> int: ...
-
-    @abstractmethod
-    def abduce_next(self, causes: Tensor, next_observation: Tensor) -> Tensor:
-        """f's noise, given `causes(s, a)` and s′."""
-
     @abstractmethod
     def predict_next(self, causes: Tensor, noise: Tensor) -> Tensor:
         """s′, given `causes(s, a)` and f's noise."""
 
-    def next_nll(self, causes: Tensor, next_observation: Tensor) -> Tensor | None:
-        """−log p(s′ | s, a) for each column, if f has a likelihood."""
-        return None
+    def abduce_next(self, causes: Tensor, next_observation: Tensor) -> Tensor:
+        """f's noise, given `causes(s, a)` and s′. Every model that `abducts` gives this."""
+        raise NotImplementedError
 
     @property
     def noise_size(self) -> int:
-        return self.state_noise_size + 2
+        return len(self.schema.observations) + 2
 
     def prepare(self, log: Log, schema: Schema | None = None) -> None:
         super().prepare(log, schema or Schema.of(log, self.hparams["actions"]))
@@ -68,14 +70,14 @@ class LearnedSCM(SCM):
         self.calibrate(self._some(log, trained, _CALIBRATION_ROWS))
 
     def build(self) -> None:
-        size, (narrow, wide) = len(self.schema.observations), self.cause_sizes
-        self.training_rows: Tensor
+        schema, layers = self.schema, self.mechanism_sizes
+        size, (narrow, wide) = len(schema.observations), self.cause_sizes
         self.register_buffer("training_rows", torch.ones(()))
-        layers = self.mechanism_sizes
-        self.termination = Equations([_FLAG], (narrow + size, wide + size), layers, event=True)
-        self.reward = Equations([self.schema.reward], (narrow + size + 1, wide + size + 1), layers)
-
-    mechanism_sizes: Sequence[int] = (64, 64)
+        self.termination = Equations([Variable.counting(2)], (narrow + size, wide + size), layers, event=True)
+        if self.has_reward_equation:
+            self.reward = Equations([schema.reward], (narrow + size + 1, wide + size + 1), layers)
+        choices = [Variable.counting(len(schema.labels))] if schema.labels else schema.actions
+        self.behaviour = Equations(choices, (size, size), layers)
 
     @property
     def cause_sizes(self) -> tuple[int, int]:
@@ -98,28 +100,46 @@ class LearnedSCM(SCM):
 
     def abduce(self, steps: Transitions) -> Tensor:
         noise = self.abduce_next(self.causes(steps.observation, steps.action), steps.next_observation)
-        noise = torch.where(steps.has_next[:, None] > 0, noise, torch.randn_like(noise))
-        return torch.cat([noise, *(equations.abduce(x, y) for equations, x, y, _ in self._endings(steps))], dim=-1)
+        noises = [torch.where(steps.has_next[:, None] > 0, noise, torch.randn_like(noise))]
+        for equations, x, y, _ in self._endings(steps).values():
+            noises.append(equations.abduce(x.nan_to_num(), y.nan_to_num()).masked_fill(y.isnan(), 0))
+        return torch.cat(noises, dim=-1)
 
     def predict(self, observation: Tensor, action: Tensor, noise: Tensor) -> Outcome:
         causes = self.causes(observation, action)
         next_observation = self.predict_next(causes, noise[:, :-2])
-        causes = self._with_next(causes, next_observation)
-        terminated = self.termination(causes, noise[:, -2:-1])
-        reward = self.reward(torch.cat([terminated, causes], dim=-1), noise[:, -1:])
+        seen = next_observation * self.schema.ends_observed
+        terminated = self.termination(torch.cat([seen, causes], dim=-1), noise[:, -2:-1])
+        reward = self.predict_reward(causes, torch.cat([terminated, seen], dim=-1), noise[:, -1:])
         return Outcome(next_observation, reward[:, 0], terminated[:, 0])
+
+    def predict_reward(self, causes: Tensor, effects: Tensor, noise: Tensor) -> Tensor:
+        """r, given `causes(s, a)`, then d and s′, and h's noise."""
+        return self.reward(torch.cat([effects, causes], dim=-1), noise)
+
+    def supports(self, observation: Tensor, action: Tensor) -> Tensor:
+        schema = self.schema
+        random_play = math.log(len(schema.labels) or 2)  # Its NLL. Continuous actions span [-1, 1].
+        usual = self.behaviour.nll(observation, self._choice(action)) < random_play - math.log(_RARE)
+        supported = usual.all(-1) & _within(observation, schema.observations, _MARGIN)
+        return supported if schema.labels else supported & _within(action, schema.actions, 0)
 
     def problems(self, steps: Transitions) -> dict[str, Problem]:
         """The equations that are fitted by maximum likelihood, with their data."""
-        return dict(zip(("termination", "reward"), self._endings(steps), strict=True))
+        behaviour = self.behaviour, steps.observation, self._choice(steps.action), torch.ones_like(steps.reward)
+        return {**self._endings(steps), "behaviour": behaviour}
 
     def calibrate(self, steps: Transitions) -> None:
-        for _, contest, x, y in self._known(steps):
+        for contest, x, y in self._known(steps):
             contest.calibrate(x, y)
+
+    def mechanism_parameters(self) -> list[nn.Parameter]:
+        """The parameters that `likelihood_loss` trains."""
+        return [p for equations in self._equations for p in equations.parameters() if p.requires_grad]
 
     def likelihood_loss(self, batch: Transitions) -> Tensor:
         """The summed loss of every mechanism that is still improving."""
-        penalty = self.sparsity / self.training_rows.sqrt()
+        penalty = self.mechanism_sparsity / self.training_rows.sqrt()
         losses = [batch.reward.new_zeros(())]
         if self.still_learning:
             for equations, x, y, known in self.problems(batch).values():
@@ -128,15 +148,9 @@ class LearnedSCM(SCM):
                     losses += contest.losses(x, target, known, penalty)
         return torch.stack(losses).sum()
 
-    sparsity = 0.1
-
     @property
     def still_learning(self) -> bool:
-        return any(contest.learning for contest in self._contests)
-
-    def setup(self, stage: str) -> None:
-        super().setup(stage)
-        self._contests = [module for module in self.modules() if isinstance(module, Contest)]
+        return any(contest.learning for equations in self._equations for contest in equations.contests.values())
 
     def on_train_start(self) -> None:
         super().on_train_start()
@@ -147,33 +161,48 @@ class LearnedSCM(SCM):
 
     @torch.no_grad()
     def after_block(self) -> Metrics:
-        if self.global_step % _JUDGING_INTERVAL and self.global_step != self.trainer.max_steps:
-            return {}
-        for _, contest, x, y in self._known(self.judged):
+        due = self.global_step % _JUDGING_INTERVAL == 0 or self.global_step == self.trainer.max_steps
+        return self.judge(self.judged) if due else {}
+
+    def judge(self, steps: Transitions) -> Metrics:
+        """Keep what fits these held-out steps best, and return that fit."""
+        for contest, x, y in self._known(steps):
             contest.judge(x, y)
         return {
             f"held_out_nll/{name}": equations.nll(x, y).sum(-1)[known > 0].mean()
-            for name, (equations, x, y, known) in self.problems(self.judged).items()
+            for name, (equations, x, y, known) in self.problems(steps).items()
             if known.any()
         }
 
-    def _known(self, steps: Transitions) -> Iterator[tuple[str, Any, Tensor, Tensor]]:
-        for name, (equations, x, y, known) in self.problems(steps).items():
+    @property
+    def _equations(self) -> list[Equations]:
+        return [child for child in self.children() if isinstance(child, Equations)]
+
+    def _known(self, steps: Transitions) -> Iterator[tuple[Contest, Tensor, Tensor]]:
+        for equations, x, y, known in self.problems(steps).values():
             if known.any():
                 for contest, target in equations.parts(x[known > 0], y[known > 0]):
-                    yield name, contest, x[known > 0], target
+                    yield contest, x[known > 0], target
 
-    def _endings(self, steps: Transitions) -> list[Problem]:
-        causes = self._with_next(self.causes(steps.observation, steps.action), steps.next_observation)
+    def _endings(self, steps: Transitions) -> dict[str, Problem]:
+        seen = steps.next_observation * self.schema.ends_observed
+        causes = torch.cat([seen, self.causes(steps.observation, steps.action)], dim=-1)
         terminated, known = steps.terminated[:, None], torch.ones_like(steps.reward)
-        return [
-            (self.termination, causes, terminated, known),
-            (self.reward, torch.cat([terminated, causes], dim=-1), steps.reward[:, None], known),
-        ]
+        endings = {"termination": (self.termination, causes, terminated, known)}
+        if self.has_reward_equation:
+            endings["reward"] = self.reward, torch.cat([terminated, causes], dim=-1), steps.reward[:, None], known
+        return endings
 
-    def _with_next(self, causes: Tensor, next_observation: Tensor) -> Tensor:
-        return torch.cat([next_observation * self.schema.ends_observed, causes], dim=-1)
+    def _choice(self, action: Tensor) -> Tensor:
+        return action[:, None].float() if self.schema.labels else action
 
     def _some(self, log: Log, steps: np.ndarray, most: int) -> Transitions:
         chosen = np.random.default_rng(0).permutation(steps)[:most]
         return Transitions.of(log, self.schema, chosen).to(self.device)
+
+
+def _within(values: Tensor, variables: list[Variable], margin: float) -> Tensor:
+    """Which rows are in every variable's logged range, widened by a share of itself."""
+    low, high = values.new_tensor([(v.scaled(v.low), v.scaled(v.high)) for v in variables]).T
+    reach = margin * (high - low) + 1e-4
+    return ((values >= low - reach) & (values <= high + reach)).all(-1)

@@ -36,6 +36,9 @@ class Module(LightningModule, ABC):
     held_out = 0.0
     """The share of episodes that it does not train on."""
 
+    n_step = 1
+    """How many logged steps a transition spans, for a module that has a `discount` among its settings."""
+
     def __init__(self) -> None:
         super().__init__()
         self.automatic_optimization = False
@@ -49,6 +52,10 @@ class Module(LightningModule, ABC):
     @abstractmethod
     def update(self, batch: Transitions) -> Metrics:
         """Take one gradient update, and return what to plot."""
+
+    def replay(self, rows: Transitions) -> Transitions:
+        """Choose as many rows to learn from among those drawn for a block."""
+        return rows
 
     def after_block(self) -> Metrics:
         """Do any work that is due between blocks of updates, and return what to plot."""
@@ -90,6 +97,11 @@ class Module(LightningModule, ABC):
         if clip is not None:
             nn.utils.clip_grad_norm_(parameters, clip, foreach=True)
         self._steppers[optimizer].step()
+
+    def skip_update(self) -> None:
+        """Count an update in which the first optimizer has nothing to do."""
+        self._steppers[0].zero_grad()
+        self._steppers[0].step()
 
     def report(self, metrics: Mapping[str, float]) -> None:
         """Plot figures against the number of updates."""

@@ -48,12 +48,13 @@ class Arguments:
         parser.add_argument("-c", "--config", action="append", default=[])
         add_run_arguments(parser)
         known, others = parser.parse_known_args(typed)
-        configs = [f"--config={find_config(name)}" for name in known.config]
+        # As in LightningCLI, a config may also be written out in place of a file's name.
+        configs = [f"--config={name if name.startswith('{') else find_config(name)}" for name in known.config]
         if known.ckpt_path is None:
             helping = any(flag.endswith(("-h", "help")) for flag in others)
             require(helping or not scoring, "validate needs --ckpt_path")
             require(others or configs, "fit needs --config, such as configs/log/discrete.yaml")
-            return cls([*configs, *others])
+            return cls([*configs, *others], trust=known.trust)
 
         path = Path(known.ckpt_path).expanduser().absolute()
         checkpoint = read_checkpoint(path)

@@ -2,17 +2,14 @@
 
 from pathlib import Path
 
-import gymnasium as gym
-
 from cfrl_lightning.core.errors import require, require_share
 from cfrl_lightning.core.files import vacant
 from cfrl_lightning.datasets.episodes import log_of_episodes
 from cfrl_lightning.datasets.minari_format import write_minari
 from cfrl_lightning.datasets.reading import locate
 from cfrl_lightning.datasets.writing import WRITTEN_TABLES, frame_of_log, write_frame
-from cfrl_lightning.envs.making import check_fit, make
+from cfrl_lightning.envs.making import make
 from cfrl_lightning.evaluation.recording import record
-from cfrl_lightning.evaluation.rollouts import Act
 
 
 def collect(
@@ -42,20 +39,14 @@ def collect(
     is_table = path.suffix.lower() in WRITTEN_TABLES
     require(is_table or not path.suffix, f"{path}: give a Minari id, a folder, or a .csv or .parquet file")
     with make(env) as simulator:
-        act = _open(Path(policy), env, simulator, trust) if policy else None
+        act = None
+        if policy:
+            from cfrl_lightning.workflows.policies import policy_for_env  # Random play needs no torch.
+
+            act = policy_for_env(Path(policy), env, simulator, trust)
         played = record(simulator, episodes, seed, act, epsilon)
         if is_table:
             write_frame(frame_of_log(log_of_episodes(played, simulator.action_space, env)), path)
         else:
             write_minari(path, played, simulator, Path(policy).name if policy else "random")
     return path
-
-
-def _open(path: Path, env_id: str, env: gym.Env, trust: bool) -> Act:
-    from cfrl_lightning.workflows.policies import load_onnx, load_policy  # Random play needs no torch.
-
-    if path.suffix.lower() == ".onnx":
-        return load_onnx(path, env)
-    policy = load_policy(path, trust)
-    check_fit(env_id, policy.agent.schema)
-    return policy.act

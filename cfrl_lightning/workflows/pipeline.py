@@ -10,9 +10,10 @@ from lightning.pytorch.callbacks import ProgressBar
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.loggers import Logger
 
-from cfrl_lightning.callbacks import Rollouts, RunFolder
+from cfrl_lightning.callbacks import Audit, Rollouts, RunFolder
 from cfrl_lightning.callbacks.run_folder import LAST, RunLogger, write_metrics
 from cfrl_lightning.core.errors import located, require
+from cfrl_lightning.core.seeding import seeded
 from cfrl_lightning.datamodules import CounterfactualDataModule, OfflineDataModule
 from cfrl_lightning.scm.saved import scm_beside_agent
 from cfrl_lightning.training.checkpoint import KEY
@@ -68,6 +69,7 @@ class Pipeline(LightningCLI):
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         add_run_arguments(parser)
         parser.add_lightning_class_args(Rollouts, "rollouts")
+        parser.add_lightning_class_args(Audit, "audit")
         parser.set_defaults({"data": {"class_path": "cfrl_lightning.datamodules.OfflineDataModule"}})
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
@@ -78,17 +80,22 @@ class Pipeline(LightningCLI):
     def after_instantiate_classes(self) -> None:
         checkpoint, data = self.arguments.checkpoint, self.datamodule
         if checkpoint is None:
-            self.model.prepare(data.log)
+            require(getattr(self.model, "learns", True), "an oracle has nothing to learn; give it as --data.scm")
+            with seeded("build", data.seed):
+                self.model.prepare(data.log)
         else:
             with located(self.arguments.ckpt_path):
                 self.model.restore(checkpoint[KEY]["module"], checkpoint["state_dict"])
                 scm = scm_beside_agent(checkpoint, trust=self.arguments.trust)
-            if scm is not None and isinstance(data, CounterfactualDataModule):
-                data.scm, data.fitted = scm, True
+            if isinstance(data, CounterfactualDataModule):
+                require(scm is not None, f"{self.arguments.ckpt_path}: its agent was trained on the log alone")
+                data.scm, data.fitted = scm or data.scm, True
             unchanged = data.log.fingerprint == self.model.fingerprint
             require(unchanged or self.scoring, f"{data.log.source} is not the log that this run started on")
+        data.trust = self.arguments.trust
         data.check(self.model)
         self.config_init.rollouts.check(self.model)
+        self.config_init.audit.check(self.model)
 
     def instantiate_trainer(self, **kwargs: Any) -> Any:
         settings = self.config_init.trainer
@@ -145,6 +152,16 @@ class Pipeline(LightningCLI):
             return RunLogger(folder.parent, name="", version=folder.name, default_hp_metric=False)
         root = Path(self.config.trainer.default_root_dir or ".").expanduser()
         return RunLogger(root, default_hp_metric=False)
+
+
+class Settings(Pipeline):
+    """Parses a command line, and builds nothing."""
+
+    def instantiate_classes(self) -> None:
+        pass
+
+    def after_instantiate_classes(self) -> None:
+        pass
 
 
 def _listed(value: Any) -> list[Any]:

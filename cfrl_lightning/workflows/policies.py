@@ -1,5 +1,6 @@
 """Opening a trained policy."""
 
+import json
 from pathlib import Path
 
 import gymnasium as gym
@@ -8,6 +9,8 @@ import numpy as np
 from cfrl_lightning.agents import Agent
 from cfrl_lightning.agents.policy import Policy
 from cfrl_lightning.core.errors import InputError, located, needs_extra, require
+from cfrl_lightning.core.schema import Schema
+from cfrl_lightning.envs.making import check_fit
 from cfrl_lightning.evaluation.rollouts import Act
 from cfrl_lightning.training.checkpoint import KEY, read_checkpoint
 from cfrl_lightning.training.loading import revive
@@ -28,8 +31,38 @@ def load_policy(ckpt_path: str | Path, trust: bool = False) -> Policy:
     return Policy(module).eval()
 
 
-def load_onnx(path: Path, env: gym.Env) -> Act:
-    """An ONNX policy, from `observation` to `action`, that can act in the environment."""
+def policy_for_env(path: Path, env_id: str, env: gym.Env, trust: bool) -> Act:
+    """A checkpoint's or an ONNX file's policy, if it can act in the environment."""
+    if path.suffix.lower() != ".onnx":
+        policy = load_policy(path, trust)
+        check_fit(env_id, policy.agent.schema)
+        return policy.act
+    act, action, _ = _load_onnx(path, gym.spaces.flatdim(env.observation_space))
+    discrete = isinstance(env.action_space, gym.spaces.Discrete)
+    fits = env.action_space.contains(action) if discrete else action.shape == env.action_space.shape
+    require(fits, f"{path}: it returns actions such as {action}, and the environment takes {env.action_space}")
+    return act
+
+
+def policy_for_log(path: Path, schema: Schema, trust: bool) -> Act:
+    """A checkpoint's or an ONNX file's policy, if it has the schema's observations and kind of action."""
+    if path.suffix.lower() == ".onnx":
+        act, action, metadata = _load_onnx(path, len(schema.observations))
+        names = json.loads(metadata.get("observation_names", "null")) or schema.observation_names
+        words = [label for label in json.loads(metadata.get("action_labels", "[]")) if isinstance(label, str)]
+        size = action.size
+    else:
+        policy = load_policy(path, trust)
+        own = policy.agent.schema
+        act, names, words, size = policy.act, own.observation_names, own.words, len(own.actions)
+    with located(path):
+        require(names == schema.observation_names, f"it observes {names}, not {schema.observation_names}")
+        require((words, size) == (schema.words, len(schema.actions)), "its actions are not the log's")
+    return act
+
+
+def _load_onnx(path: Path, size: int) -> tuple[Act, np.ndarray, dict[str, str]]:
+    """An ONNX policy from `observation` to `action`, one of its actions, and its metadata."""
     with needs_extra("export"):
         import onnxruntime
 
@@ -40,10 +73,7 @@ def load_onnx(path: Path, env: gym.Env) -> Act:
         require(path.is_file(), "no such file")
         try:
             session = onnxruntime.InferenceSession(path)
-            action = act(np.zeros((1, gym.spaces.flatdim(env.observation_space))))[0]
+            action = act(np.zeros((1, size)))[0]
         except Exception as error:  # onnxruntime's errors have no narrower base.
-            raise InputError(f"not a policy for this environment: {error}") from None
-        discrete = isinstance(env.action_space, gym.spaces.Discrete)
-        fits = env.action_space.contains(action) if discrete else action.shape == env.action_space.shape
-        require(fits, f"it returns actions such as {action}, and the environment takes {env.action_space}")
-    return act
+            raise InputError(f"not a policy for {size} observations: {error}") from None
+    return act, action, session.get_modelmeta().custom_metadata_map

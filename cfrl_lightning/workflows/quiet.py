@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 _LOGGERS = {"lightning.pytorch": logging.WARNING, "lightning.fabric": logging.WARNING, "torch.onnx": logging.ERROR}
 _ROUTINE = (
+    r"(?s).*(v5\.0\.0|JsonargparseDeprecationWarning)",  # Lightning 2.6 needs jsonargparse 4.
     r".*isinstance\(treespec, LeafSpec\)",  # torch's own deprecation, met inside Lightning and torch.export
     r".*resuming from a checkpoint that ended before the epoch ended",  # A run is one endless epoch.
     r".*recommended to use `self.log\(.*sync_dist=True",  # Scores are already the same on every rank.

@@ -1,7 +1,8 @@
 """Fitting and scoring."""
 
 from argparse import ArgumentError
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from lightning.fabric.utilities.exceptions import MisconfigurationException
 
 from cfrl_lightning.core.errors import InputError
 from cfrl_lightning.workflows.arguments import flags
-from cfrl_lightning.workflows.pipeline import Pipeline, Run
+from cfrl_lightning.workflows.pipeline import Pipeline, Run, Settings
 from cfrl_lightning.workflows.quiet import quiet
 
 Configs = str | Path | Sequence[str | Path]
@@ -54,8 +55,20 @@ def launch(typed: Sequence[str], scoring: bool = False) -> Run:
 
 def build(typed: Sequence[str], scoring: bool = False) -> Pipeline:
     """The run that a command line describes, checked and ready to start."""
-    try:
+    with _refusing():
         return Pipeline(typed, scoring)
+
+
+def resolve(typed: Sequence[str]) -> dict[str, Any]:
+    """Every setting of the run that a command line describes. Only their names and types are checked."""
+    with quiet(), _refusing():
+        return Settings(typed).saved_config()
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
     except (ArgumentError, ValueError, MisconfigurationException) as error:
         raise InputError(str(error)) from None
 

@@ -12,3 +12,5 @@ rollouts:
   envs:
     clean: CartPoleSD-Clean-v0
     noisy: CartPoleSD-Noisy-v0
+audit:
+  oracle: CartPoleSD-v0

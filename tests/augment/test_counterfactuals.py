@@ -5,7 +5,15 @@ from cfrl_lightning.augment.counterfactuals import Counterfactuals, Recipe
 from cfrl_lightning.augment.fence import Fence
 from cfrl_lightning.core.transitions import Outcome, Transitions
 
-PLAIN = {"real_share": 0, "rollout_share": 0, "horizon": 0, "exploration": 0, "margin": None, "alternatives": 16}
+PLAIN = {
+    "real_share": 0,
+    "rollout_share": 0,
+    "horizon": 0,
+    "exploration": 0,
+    "margin": None,
+    "hazard": 0,
+    "alternatives": 16,
+}
 
 
 @pytest.fixture
@@ -70,8 +78,22 @@ def test_many_actions_are_sampled_without_repeats(draw):
     assert (actions.sort().values.diff() > 0).all() and actions.shape[1] == 4 and len(actions.unique()) == 11
 
 
+def fenced(logged, positions, noise=0.0):
+    states = torch.zeros(len(positions), 4).index_put((torch.arange(len(positions)), torch.tensor(0)), positions)
+    fence = Fence(logged, torch.full((4,), noise), margin=0.25, hazard=0.2)
+    return fence(Outcome(states, torch.zeros(len(positions)), torch.zeros(len(positions))))
+
+
 def test_leaving_the_logged_range_is_no_way_to_escape_costs(logged):
     logged.reward = -logged.reward
-    states = torch.tensor([[0.0, 0, 0, 0], [50, 0, 0, 0]])
-    outcome = Fence(logged, margin=0.1)(Outcome(states, torch.zeros(2), torch.zeros(2)))
-    assert (outcome.terminated.tolist(), outcome.reward.tolist()) == ([0, 1], [0, -100])
+    outcome = fenced(logged, torch.tensor([0.0, 2, 50]))
+    assert (outcome.terminated.tolist(), outcome.reward.tolist()) == ([0, 0, 1], [0, 0, -100])
+
+
+def test_straying_is_a_risk_only_where_lasting_is_all_and_noise_cannot_explain_it(logged):
+    positions = torch.tensor([0.0, 2, 3])
+    centre, near, far = fenced(logged, positions).terminated
+    assert 0 == centre < near < far < 0.2
+    assert not fenced(logged, positions, noise=0.2).terminated.any()
+    logged.reward = torch.rand(len(logged))
+    assert not fenced(logged, positions).terminated.any()

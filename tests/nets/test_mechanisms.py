@@ -43,6 +43,6 @@ def test_a_limit_holds_far_beyond_the_examples():
 
 def test_regression_drops_inputs_that_explain_nothing():
     x = torch.randn(200, 10)
-    weight, bias = sparse_regression(x, 2 * x[:, :1] + 3 + 0.1 * torch.randn(200, 1))
+    weight, bias, _ = sparse_regression(x, 2 * x[:, :1] + 3 + 0.1 * torch.randn(200, 1))
     assert [weight[0, 0].item(), bias.item()] == pytest.approx([2, 3], abs=0.03)
     assert (weight[0, 1:].abs() < 1e-4).sum() >= 4

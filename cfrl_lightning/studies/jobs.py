@@ -1,0 +1,126 @@
+"""One run of a study. Its folder is named after all that decides its result, so no run is ever done twice."""
+
+import hashlib
+import json
+import shutil
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import torch
+from filelock import FileLock
+
+from cfrl_lightning.callbacks.run_folder import LAST, write_metrics
+from cfrl_lightning.core.errors import InputError
+from cfrl_lightning.datasets.reading import locate
+from cfrl_lightning.evaluation.rollouts import episode_returns
+from cfrl_lightning.studies.results import run_folder
+from cfrl_lightning.workflows.arguments import flags
+from cfrl_lightning.workflows.quiet import quiet
+from cfrl_lightning.workflows.runs import build, launch
+
+_LOG = ("source", "columns", "random_play")
+
+
+@dataclass(frozen=True)
+class Job:
+    """A whole config, with every default written out.
+
+    Attributes:
+        inputs: A hash of the files that the config names.
+    """
+
+    config: dict[str, Any]
+    output: Path
+    inputs: str
+    random_policy: bool = False
+
+    @property
+    def key(self) -> str:
+        described = json.dumps([self.config, self.inputs, self.random_policy], sort_keys=True)
+        return hashlib.sha256(described.encode()).hexdigest()[:16]
+
+    @property
+    def folder(self) -> Path:
+        return run_folder(self.output, self.key)
+
+    @property
+    def done(self) -> bool:
+        return (self.folder / "metrics.json").is_file()
+
+    def scm_job(self) -> "Job | None":
+        """The fit of this run's SCM, which every run with the same log, model and seed shares."""
+        config = self.config
+        data = config["data"]["init_args"]
+        scm = deepcopy(data.get("scm"))
+        if scm is None or data["scm_checkpoint"] or not resolve_name(scm["class_path"]).learns:
+            return None
+        scm["init_args"]["actions"] = resolve_name(config["model"]["class_path"]).action_kind
+        offline = {key: data[key] for key in _LOG} | {"batch_size": data["scm_batch_size"]}
+        own = {
+            "seed_everything": config["seed_everything"],
+            "trainer": {"max_steps": data["scm_steps"], "limit_val_batches": 0},
+            "model": scm,
+            "data": {"class_path": "cfrl_lightning.datamodules.OfflineDataModule", "init_args": offline},
+        }
+        return replace(self, config=own)
+
+
+def hash_inputs(config: dict[str, Any]) -> str:
+    digest = hashlib.sha256()
+    for name in filter(None, map(config["data"]["init_args"].get, ("source", "scm_checkpoint"))):
+        path = locate(name)
+        for file in sorted([path, *path.rglob("*")]):
+            with suppress(OSError), file.open("rb") as opened:  # A missing log fails its own runs, and no others.
+                digest.update(hashlib.file_digest(opened, "sha256").digest())
+    return digest.hexdigest()
+
+
+def attempt(job: Job) -> str | None:
+    """Do a job on one thread. Returns what went wrong, if anything did."""
+    torch.set_num_threads(1)
+    try:
+        _perform(job)
+    except Exception as error:
+        return " ".join((str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}").split())
+    return None
+
+
+def _perform(job: Job) -> None:
+    root = job.folder.parents[1]
+    root.mkdir(parents=True, exist_ok=True)
+    with FileLock(root / ".lock"):
+        if job.done:
+            return
+        line = flags({"config": job.config, "trainer.enable_progress_bar": False, "trainer.devices": 1})
+        if job.random_policy:
+            write_metrics(job.folder, _random_returns([*line, *flags({"trainer.default_root_dir": root})]))
+        elif (job.folder / LAST).is_file():
+            launch([*flags({"ckpt_path": job.folder / LAST}), "--trust"])
+        else:
+            shutil.rmtree(job.folder, ignore_errors=True)  # A start that was killed before its first checkpoint.
+            if (shared := job.scm_job()) is not None:
+                _perform(shared)
+                line += flags({"data.scm_checkpoint": shared.folder / LAST})
+            launch([*line, *flags({"trainer.default_root_dir": root}), "--trust"])
+
+
+def _random_returns(line: list[str]) -> dict[str, float]:
+    with quiet():
+        pipeline = build(line)
+    schema, rollouts = pipeline.model.schema, pipeline.config_init.rollouts
+    rng = np.random.default_rng(pipeline.datamodule.seed)
+
+    def act(observations: np.ndarray) -> np.ndarray:
+        if schema.labels:
+            return rng.choice(schema.label_numbers, len(observations))
+        return schema.restore_actions(rng.uniform(-1, 1, (len(observations), len(schema.actions))))
+
+    return {
+        f"return/{name}": float(episode_returns(act, env_id, rollouts.episodes, rollouts.seed).mean())
+        for name, env_id in rollouts.envs.items()
+    }

@@ -1,0 +1,3 @@
+# Rainbow on the log alone.
+model:
+  class_path: cfrl_lightning.agents.Rainbow

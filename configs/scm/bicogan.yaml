@@ -1,0 +1,3 @@
+# BiCoGAN alone.
+model:
+  class_path: cfrl_lightning.scm.BiCoGAN
