@@ -1,10 +1,12 @@
 """Small tasks whose answers are known exactly."""
 
 import numpy as np
+import pandas as pd
 
-from cfrl_lightning import Trainer
+from cfrl_lightning import Trainer, whatif
 from cfrl_lightning.datamodules import OfflineDataModule
 from cfrl_lightning.datasets.steps import Steps
+from cfrl_lightning.datasets.writing import frame_of_log
 from cfrl_lightning.workflows.quiet import quiet
 
 
@@ -73,3 +75,13 @@ class Skewed:
         state, action, noise = cls.draw(count, seed, continuous)
         following = cls.step(state, action, noise)
         return one_step_episodes(state, action, following, -np.abs(following).sum(1))
+
+    @classmethod
+    def counterfactual_error(cls, checkpoint, continuous=False):
+        """The root mean square error of `whatif` on new steps, over that of the true model with fresh noise."""
+        state, _, noise = cls.draw(4_000, 1_001, continuous)
+        _, other, fresh = cls.draw(4_000, 1_002, continuous)
+        frame_of_log(cls.log(4_000, 1_001, continuous)).assign(whatif_action=other).to_csv("asked.csv", index=False)
+        answers = pd.read_csv(whatif(checkpoint, "asked.csv", "answers.csv")).filter(like="whatif_next_obs").to_numpy()
+        truth = cls.step(state, other, noise)
+        return np.linalg.norm(answers - truth) / np.linalg.norm(cls.step(state, other, fresh) - truth)

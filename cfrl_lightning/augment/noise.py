@@ -34,6 +34,8 @@ class Noise:
         self.mode, self.size = mode, scm.noise_size
         self.like = logged.observation
         self.pool = torch.cat([scm.abduce(part) for part in logged.split(CHUNK)]) if scm.abducts else None
+        # The noise's true mean is 0. Redrawing a small log's average luck would turn it into a steady drift.
+        self.luck = 0.0 if self.pool is None else self.pool.mean(0)
 
     def fresh(self, count: int) -> Tensor:
         """Noise for steps that never happened. Whole rows are redrawn, which keeps their correlations."""
@@ -41,7 +43,8 @@ class Noise:
             return self.like.new_zeros(count, self.size)
         if self.pool is None:
             return self.like.new_empty(count, self.size).normal_()
-        return self.pool.index_select(0, torch.randint(len(self.pool), (count,), device=self.pool.device))
+        rows = torch.randint(len(self.pool), (count,), device=self.pool.device)
+        return self.pool.index_select(0, rows) - self.luck
 
     def for_actions(self, rows: Tensor, actions: int) -> Tensor:
         """`[rows, actions, size]` noise for states from these rows of the log. Row -1 is a state not in it."""

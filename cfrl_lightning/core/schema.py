@@ -37,6 +37,8 @@ class Variable:
     def of(cls, name: str, values: np.ndarray, centred: bool = True) -> Self:
         distinct, counts = np.unique(values, return_counts=True)
         centre = float(values.mean(dtype=np.float64)) if centred else 0.0
+        if abs(centre) < values.std(dtype=np.float64) / 2:
+            centre = 0.0  # A column that straddles 0 often rests there, and models are simplest about the centre.
         spread = float(np.sqrt(np.mean(np.square(values.astype(np.float64) - centre))))
         few = len(distinct) <= max(1, min(_FEW_LEVELS, len(values) // 5))
         piled = counts >= max(5, _CLIPPED_SHARE * len(values))

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from lightning.pytorch.callbacks import LambdaCallback
 
 from cfrl_lightning.agents import Agent
 from cfrl_lightning.augment.counterfactuals import Counterfactuals, Recipe
@@ -15,6 +16,7 @@ from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.datamodules.offline import Blocks, OfflineDataModule
 from cfrl_lightning.scm import SCM, Flow
 from cfrl_lightning.scm.saved import SAVED_SCM, load_scm
+from cfrl_lightning.training.checkpoint import KEY
 from cfrl_lightning.training.module import Module
 from cfrl_lightning.training.progress import UpdateBar
 from cfrl_lightning.training.trainer import Trainer
@@ -23,6 +25,18 @@ from cfrl_lightning.training.trainer import Trainer
 def _default_scm() -> SCM:
     """A module made directly in a DataModule's constructor would save that constructor's arguments as its own."""
     return Flow()
+
+
+def scm_config(config: dict[str, Any], scm: dict[str, Any]) -> dict[str, Any]:
+    """The config that fits this SCM alone, as an agent's run with the given config would."""
+    data = config["data"]["init_args"]
+    offline = {key: data[key] for key in ("source", "columns", "random_play")} | {"batch_size": data["scm_batch_size"]}
+    return {
+        "seed_everything": config["seed_everything"],
+        "trainer": {"max_steps": data["scm_steps"]},
+        "model": {key: scm[key] for key in ("class_path", "init_args")},
+        "data": {"class_path": "cfrl_lightning.datamodules.OfflineDataModule", "init_args": offline},
+    }
 
 
 class CounterfactualDataModule(OfflineDataModule):
@@ -114,6 +128,10 @@ class CounterfactualDataModule(OfflineDataModule):
             self.scm.restore(state_dict[SAVED_SCM]["module"], state_dict[SAVED_SCM]["weights"])
             self.fitted = True
 
+    def _add_config(self, _: Trainer, scm: SCM, checkpoint: dict[str, Any]) -> None:
+        if self.run_config is not None:
+            checkpoint.setdefault(KEY, {})["config"] = scm_config(self.run_config, scm.describe())
+
     def _fit_scm(self) -> None:
         """Fit the SCM on the first rank, and hand its weights to the others."""
         outer, weights = self.running, None
@@ -124,7 +142,7 @@ class CounterfactualDataModule(OfflineDataModule):
                 accelerator=device.type,
                 devices=1 if device.index is None else [device.index],
                 logger=outer.loggers or False,
-                callbacks=[UpdateBar()] if shown else [],
+                callbacks=[LambdaCallback(on_save_checkpoint=self._add_config), *[UpdateBar()] * shown],
                 enable_progress_bar=shown,
                 enable_checkpointing=False,
                 limit_val_batches=0,

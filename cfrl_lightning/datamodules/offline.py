@@ -36,6 +36,9 @@ class OfflineDataModule(LightningDataModule):
     trust = False
     """Whether a checkpoint that it opens may name code outside this package and Lightning."""
 
+    run_config: dict[str, Any] | None = None
+    """The settings of the run that it serves, if that was launched from a config."""
+
     def __init__(
         self,
         source: str | None = None,

@@ -1,7 +1,10 @@
 """Linear regression that finds out which inputs matter."""
 
+import math
+
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 _ROUNDS = 30
 _SMALLEST_VARIANCE, _SMALLEST_SPREAD = 1e-12, 1e-5
@@ -11,32 +14,31 @@ def sparse_regression(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Fit y = x·weightᵀ + bias by automatic relevance determination (MacKay, 1992).
 
     Each weight has a Gaussian prior whose variance is set by maximising the evidence. The weights
-    of inputs that explain nothing shrink to zero, so a small log teaches few false causes.
+    of inputs that explain nothing shrink to zero, so a small log teaches few false causes. The bias is
+    one more weight, so it teaches no false drift either.
 
     Returns:
         The weight `[outputs, inputs]`, the bias `[outputs]` and the residuals' root mean square `[outputs]`.
     """
-    x, y = x.double(), y.double()
-    x_mean, y_mean = x.mean(0), y.mean(0)
-    x, y = x - x_mean, y - y_mean
-    gram = x.T @ x
-    weight = torch.stack(
-        [_one_output(gram, cross, total, len(x)) for cross, total in zip(y.T @ x, y.square().sum(0), strict=True)]
-    )
+    x, y = F.pad(x.double(), (0, 1), value=1), y.double()
+    gram, totals = x.T @ x, y.square().sum(0)
+    weight = torch.stack([_one_output(gram, *sums, len(x)) for sums in zip(y.T @ x, totals, strict=True)])
     spread = (y - x @ weight.T).square().mean(0).sqrt().clamp(min=_SMALLEST_SPREAD)
-    return weight.float(), (y_mean - weight @ x_mean).float(), spread.float()
+    return weight[:, :-1].float(), weight[:, -1].float(), spread.float()
 
 
 def _one_output(gram: Tensor, cross: Tensor, total: Tensor, rows: int) -> Tensor:
     identity = torch.eye(len(gram), dtype=gram.dtype, device=gram.device)
     noise = (total / rows).clamp(min=_SMALLEST_VARIANCE)
     spread = noise.sqrt().expand(len(gram))
+    # A hyperprior of this strength keeps a weight only if it is √(log n) standard errors from zero, as BIC does.
+    doubt = math.log(max(rows, 3)) / 4 + 1 / (4 * math.log(max(rows, 3))) - 0.5
     for _ in range(_ROUNDS):
         # In units of the prior's spread, which keeps the inverse well posed as a spread reaches zero.
         covariance = torch.linalg.inv(identity + spread[:, None] * gram * spread / noise)
         weight = spread * (covariance @ (spread * cross)) / noise
         determined = (1 - covariance.diagonal()).clamp(min=_SMALLEST_VARIANCE)
-        spread = weight.abs() / determined.sqrt()
+        spread = weight.abs() / (determined + doubt).sqrt()
         error = total - 2 * weight @ cross + weight @ gram @ weight
         noise = torch.maximum(error / (rows - determined.sum()).clamp(min=1), 1e-8 * total / rows)
         noise = noise.clamp(min=_SMALLEST_VARIANCE)

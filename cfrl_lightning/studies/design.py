@@ -20,14 +20,14 @@ class Arm:
         configs: Config files, or the names of shipped ones, read before the study's.
         settings: Flags of `cfrl fit`, applied after the study's and the condition's.
         seeds: In place of the study's.
-        conditions: Run only in these.
+        conditions: Run only in these, each with any flags that this arm alone has there.
         random_policy: Train nothing, and score uniformly random actions.
     """
 
     configs: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
     seeds: int | list[int] | None = None
-    conditions: list[str] | None = None
+    conditions: dict[str, dict[str, Any] | None] | None = None
     random_policy: bool = False
 
 

@@ -16,14 +16,13 @@ from filelock import FileLock
 
 from cfrl_lightning.callbacks.run_folder import LAST, write_metrics
 from cfrl_lightning.core.errors import InputError
+from cfrl_lightning.datamodules.counterfactual import scm_config
 from cfrl_lightning.datasets.reading import locate
 from cfrl_lightning.evaluation.rollouts import episode_returns
 from cfrl_lightning.studies.results import run_folder
 from cfrl_lightning.workflows.arguments import flags
 from cfrl_lightning.workflows.quiet import quiet
 from cfrl_lightning.workflows.runs import build, launch
-
-_LOG = ("source", "columns", "random_play")
 
 
 @dataclass(frozen=True)
@@ -54,20 +53,14 @@ class Job:
 
     def scm_job(self) -> "Job | None":
         """The fit of this run's SCM, which every run with the same log, model and seed shares."""
-        config = self.config
-        data = config["data"]["init_args"]
+        data = self.config["data"]["init_args"]
         scm = deepcopy(data.get("scm"))
         if scm is None or data["scm_checkpoint"] or not resolve_name(scm["class_path"]).learns:
             return None
-        scm["init_args"]["actions"] = resolve_name(config["model"]["class_path"]).action_kind
-        offline = {key: data[key] for key in _LOG} | {"batch_size": data["scm_batch_size"]}
-        own = {
-            "seed_everything": config["seed_everything"],
-            "trainer": {"max_steps": data["scm_steps"], "limit_val_batches": 0},
-            "model": scm,
-            "data": {"class_path": "cfrl_lightning.datamodules.OfflineDataModule", "init_args": offline},
-        }
-        return replace(self, config=own)
+        scm["init_args"]["actions"] = resolve_name(self.config["model"]["class_path"]).action_kind
+        config = scm_config(self.config, scm)
+        config["trainer"]["limit_val_batches"] = 0  # Each run that uses it audits it.
+        return replace(self, config=config)
 
 
 def hash_inputs(config: dict[str, Any]) -> str:
@@ -113,7 +106,8 @@ def _random_returns(line: list[str]) -> dict[str, float]:
     with quiet():
         pipeline = build(line)
     schema, rollouts = pipeline.model.schema, pipeline.config_init.rollouts
-    rng = np.random.default_rng(pipeline.datamodule.seed)
+    seed = rollouts.first_seed(pipeline.datamodule.seed)
+    rng = np.random.default_rng([seed, 1])
 
     def act(observations: np.ndarray) -> np.ndarray:
         if schema.labels:
@@ -121,6 +115,6 @@ def _random_returns(line: list[str]) -> dict[str, float]:
         return schema.restore_actions(rng.uniform(-1, 1, (len(observations), len(schema.actions))))
 
     return {
-        f"return/{name}": float(episode_returns(act, env_id, rollouts.episodes, rollouts.seed).mean())
+        f"return/{name}": float(episode_returns(act, env_id, rollouts.episodes, seed).mean())
         for name, env_id in rollouts.envs.items()
     }

@@ -62,8 +62,9 @@ def plan(design: Design, output: Path) -> list[tuple[Entry, Job]]:
     for name, condition in design.cells():
         arm = design.arms[name]
         line = [f"--config={config}" for config in (*arm.configs, *design.configs)]
-        for settings in (design.settings, design.conditions.get(condition, {}), arm.settings):
-            line += flags(settings)
+        own = (arm.conditions or {}).get(condition)
+        for settings in (design.settings, design.conditions.get(condition), arm.settings, own):
+            line += flags(settings or {})
         with located(f"arm {row_name(name, condition)!r}"):
             config = resolve(line)
         inputs = hash_inputs(config)

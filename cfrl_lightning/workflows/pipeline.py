@@ -92,7 +92,7 @@ class Pipeline(LightningCLI):
                 data.scm, data.fitted = scm or data.scm, True
             unchanged = data.log.fingerprint == self.model.fingerprint
             require(unchanged or self.scoring, f"{data.log.source} is not the log that this run started on")
-        data.trust = self.arguments.trust
+        data.trust, data.run_config = self.arguments.trust, self.saved_config()
         data.check(self.model)
         self.config_init.rollouts.check(self.model)
         self.config_init.audit.check(self.model)

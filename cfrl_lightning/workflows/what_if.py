@@ -151,6 +151,7 @@ def _observations(scm: SCM, prefix: str, scaled: Tensor) -> dict[str, Any]:
 
 def _beside(frame: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     """The user's rows in their own order, with empty answers where nothing was asked."""
-    answers = answers.convert_dtypes(convert_floating=False, convert_integer=False, convert_string=False)
+    blankable = {"b": "boolean", "i": "Int64"}
+    answers = answers.astype({name: blankable.get(kind.kind, kind) for name, kind in answers.dtypes.items()})
     kept = ~frame.columns.duplicated() & ~frame.columns.isin(answers.columns)
     return pd.concat([frame.loc[:, kept], answers.reindex(frame.index)], axis=1)

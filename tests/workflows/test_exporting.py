@@ -19,7 +19,7 @@ def test_the_exported_policy_scores_what_the_run_did(finished_run):
     path = cfrl.export(finished_run.checkpoint, "policy.onnx")
     assert [file.name for file in Path().iterdir()] == ["policy.onnx"]
     assert cfrl.__path__[0].encode() not in path.read_bytes()
-    returns = episode_returns(opened(path), "CartPoleSD-Noisy-v0", 100, seed=10_000)
+    returns = episode_returns(opened(path), "CartPoleSD-Noisy-v0", 100, seed=1_000_000)
     assert returns.mean() == pytest.approx(finished_run.metrics["return/noisy"], abs=0.5)
     logs = [
         cfrl.collect(f"{i}.csv", episodes=9, policy=policy) for i, policy in enumerate([path, finished_run.checkpoint])

@@ -1,0 +1,89 @@
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+
+import cfrl_lightning as cfrl
+
+pytestmark = pytest.mark.slow
+BIN = Path(sys.executable).parent
+SETTINGS = {"trainer.max_steps": 100, "data.random_play.episodes": 20, "rollouts.episodes": 20, "audit.pictures": False}
+STUDY = f"""
+seeds: 2
+configs: [cartpole_sd/task]
+settings: {SETTINGS}
+arms:
+  random: {{configs: [agents/d3qn], random_policy: true}}
+  shared: {{configs: [log/discrete], settings: {{data.scm_steps: 100}}}}
+  factual: {{configs: [log/discrete], settings: {{data.scm_steps: 100, data.noise: factual}}}}
+"""
+
+
+def finished():
+    return {path: path.stat().st_mtime_ns for path in Path("results/runs").rglob("metrics.json")}
+
+
+def check_results():
+    runs = pd.read_csv(cfrl.report("results/study").with_name("runs.csv")).set_index(["arm", "seed"])
+    settings = {**SETTINGS, "data.scm_steps": 100, "seed_everything": 1}
+    alone = cfrl.fit(["log/discrete", "cartpole_sd/task"], settings=settings).metrics
+    assert runs.loc["shared", 1][list(alone)].to_dict() == pytest.approx(alone)
+    assert 12 < runs.loc["random"]["return/noisy"].mean() < 22
+    assert len(finished()) == 6 + 2  # One SCM for each seed.
+
+
+def test_a_killed_study_goes_on_and_gives_what_fit_does():
+    Path("study.yaml").write_text(STUDY)
+    process = psutil.Popen([BIN / "cfrl", "study", "study.yaml", "--workers", "2"])
+    while len(finished()) < 4:
+        assert process.poll() is None
+        time.sleep(0.05)
+    workers = process.children()
+    process.kill()
+    while any(worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE for worker in workers):
+        time.sleep(0.05)
+    before = finished()
+    assert len(before) < 8
+    cfrl.study("study.yaml", workers=2)
+    assert before.items() < finished().items()
+    check_results()
+
+
+def test_a_failed_run_costs_no_other():
+    failing = """
+  missing: {configs: [agents/d3qn], settings: {data.source: missing.csv}, seeds: 1}
+  dying: {configs: [agents/d3qn], settings: {trainer.callbacks: tests.studies.dying.Die}, seeds: 1}
+  random:"""
+    Path("study.yaml").write_text(STUDY.replace("\n  random:", failing))
+    with pytest.raises(cfrl.InputError, match="2 of 8 runs failed"):
+        cfrl.study("study.yaml", workers=2)
+    check_results()
+    text = Path("results/study/report.md").read_text()
+    assert "missing.csv: no such file" in text and "its process died" in text
+
+
+def test_the_same_file_runs_on_ray(monkeypatch):
+    for name in ("RAY_USAGE_STATS_ENABLED", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"):  # No reports, and loopback only.
+        monkeypatch.setenv(name, "0")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    Path("study.yaml").write_text(STUDY)
+    flags = ["--node-ip-address=127.0.0.1", f"--port={port}", "--num-cpus=2", "--include-dashboard=false"]
+    with subprocess.Popen(
+        [BIN / "ray", "start", "--head", "--block", *flags],
+        stdout=subprocess.PIPE,
+        text=True,
+        env=os.environ | {"PYTHONUNBUFFERED": "1"},
+    ) as head:
+        try:
+            assert any("Ray runtime started" in line for line in head.stdout)
+            subprocess.run([BIN / "cfrl", "study", "study.yaml", "--ray", f"127.0.0.1:{port}"], check=True, timeout=300)
+        finally:
+            head.terminate()
+    check_results()
