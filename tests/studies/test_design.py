@@ -8,7 +8,7 @@ from cfrl_lightning.workflows.configs import SHIPPED
 
 STUDY = """
 seeds: 2
-configs: [cartpole_sd/task]
+configs: [cartpole_sd/study]
 baseline: alone
 arms:
   alone: {configs: [agents/d3qn]}

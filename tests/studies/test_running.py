@@ -13,10 +13,10 @@ import cfrl_lightning as cfrl
 
 pytestmark = pytest.mark.slow
 BIN = Path(sys.executable).parent
-SETTINGS = {"trainer.max_steps": 100, "data.random_play.episodes": 20, "rollouts.episodes": 20, "audit.pictures": False}
+SETTINGS = {"trainer.max_steps": 100, "data.random_play.episodes": 20, "rollouts.episodes": 20}
 STUDY = f"""
 seeds: 2
-configs: [cartpole_sd/task]
+configs: [cartpole_sd/study]
 settings: {SETTINGS}
 arms:
   random: {{configs: [agents/d3qn], random_policy: true}}
@@ -32,7 +32,7 @@ def finished():
 def check_results():
     runs = pd.read_csv(cfrl.report("results/study").with_name("runs.csv")).set_index(["arm", "seed"])
     settings = {**SETTINGS, "data.scm_steps": 100, "seed_everything": 1}
-    alone = cfrl.fit(["log/discrete", "cartpole_sd/task"], settings=settings).metrics
+    alone = cfrl.fit(["log/discrete", "cartpole_sd/study"], settings=settings).metrics
     assert runs.loc["shared", 1][list(alone)].to_dict() == pytest.approx(alone)
     assert 12 < runs.loc["random"]["return/noisy"].mean() < 22
     assert len(finished()) == 6 + 2  # One SCM for each seed.
