@@ -52,7 +52,7 @@ def _run(command: str, typed: list[str]) -> None:
     if "--json" in typed:
         rank_zero_only(printing.show_json)(run.metrics)
     else:
-        rank_zero_only(printing.show_run)(run.metrics, run.folder)
+        rank_zero_only(printing.show_run)(run.metrics, run.folder, run.has_policy)
 
 
 def _call(command: str, typed: list[str]) -> None:

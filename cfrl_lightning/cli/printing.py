@@ -19,11 +19,11 @@ def show_facts(facts: dict[str, Any]) -> None:
     _show([(name.replace("_", " "), _format(value)) for name, value in facts.items()])
 
 
-def show_run(metrics: dict[str, float], folder: Path | None) -> None:
+def show_run(metrics: dict[str, float], folder: Path | None, has_policy: bool) -> None:
     """The closing summary: the policy's return beside the log's, any other figures, and where the files are."""
     rows = [(name, _format(value), _MEANINGS.get(name.partition("/")[0], "")) for name, value in metrics.items()]
     _show(sorted(rows, key=lambda row: not row[2]))
-    if not any(name.startswith("return/") for name in metrics):
+    if has_policy and not any(name.startswith("return/") for name in metrics):
         print("No policy was scored in an environment; --rollouts.envs names one.")
     if folder is not None:
         files = [

@@ -45,18 +45,11 @@ class Transitions:
     @classmethod
     def of(cls, log: Log, schema: Schema, steps: np.ndarray | slice = slice(None)) -> Self:
         """Scale some steps of a log, which must have the schema's columns. Rewards that it lacks are NaN."""
-        names = schema.observation_names
         with located(log.source):
-            require(
-                sorted(log.observation_names) == sorted(names),
-                f"the observations are {log.observation_names}, but the model was fitted on {names}",
-            )
-            require(
-                len(log.action_names) == len(schema.actions),
-                f"{len(log.action_names)} action columns, but the model was fitted on {len(schema.actions)}",
-            )
-            action = schema.scale_actions(log.actions[steps], log.action_words)
-        order = [log.observation_names.index(name) for name in names]
+            order = _positions("observations", log.observation_names, schema.observation_names)
+            alone = len(log.action_names) == len(schema.actions) == 1  # A lone action's name does not matter.
+            actions = [0] if alone else _positions("actions", log.action_names, [v.name for v in schema.actions])
+            action = schema.scale_actions(log.actions[steps].take(actions, axis=1), log.action_words)
         before, after = (
             torch.from_numpy(schema.scale_observations(array[steps].take(order, axis=1)))
             for array in (log.observations, log.next_observations)
@@ -115,3 +108,8 @@ class Transitions:
         if self.reward.ndim == self.observation.ndim:
             return self
         return type(self)(self.observation, *(t.unsqueeze(self.reward.ndim) for t in self.tensors[1:]))
+
+
+def _positions(part: str, found: list[str], wanted: list[str]) -> list[int]:
+    require(sorted(found) == sorted(wanted), f"the {part} are {found}, but the model was fitted on {wanted}")
+    return [found.index(name) for name in wanted]

@@ -8,11 +8,12 @@ from cfrl_lightning.core.errors import InputError, require
 from cfrl_lightning.datasets.steps import first_invalid
 
 _FLAGS = dict.fromkeys(["true", "yes", "y", "t"], "1") | dict.fromkeys(["false", "no", "n", "f"], "0")
+_SPACES = "[\x00-\x20\xa0\u2007\u202f]+"  # With control characters and the spaces that do not break.
 _NO_VALUE = ["", "nan", "na", "n/a", "null"]
 
 
 def _text(column: pd.Series) -> pd.Series:
-    return column.astype("string").fillna("").str.strip().str.normalize("NFC")
+    return column.astype("string").fillna("").str.replace(_SPACES, " ", regex=True).str.strip().str.normalize("NFC")
 
 
 def _parsed(column: pd.Series) -> np.ndarray:

@@ -17,6 +17,11 @@ from cfrl_lightning.datasets.table import read_frame, steps_of_frame
 from cfrl_lightning.datasets.writing import frame_of_log
 
 
+def action_columns(schema: Schema) -> list[str]:
+    """The columns that hold a what-if action."""
+    return ["whatif_action"] if len(schema.actions) == 1 else [f"whatif_{action.name}" for action in schema.actions]
+
+
 @dataclass
 class Questions:
     """A table, and the log in it. `log.rows` gives each step's position in the table.
@@ -48,10 +53,7 @@ class Questions:
         """For each step, whether it names a what-if action, and that action, scaled."""
         header = Header(self.frame.columns)
         with located(self.log.source):
-            if len(schema.actions) == 1:
-                names = [header.need("whatif_action")]
-            else:
-                names = [header.need(f"whatif_{variable.name}") for variable in schema.actions]
+            names = list(map(header.need, action_columns(schema)))
             frame = self.frame[names].iloc[self.log.rows]
             given = ~np.all([cells.blank(frame[name]) for name in names], axis=0)
             require(given.any(), f"column {names[0]!r} is empty")

@@ -3,6 +3,7 @@
 from typing import Any
 
 import lightning
+import torch
 from lightning.pytorch.plugins import ClusterEnvironment
 
 from cfrl_lightning.core.errors import require, require_positive
@@ -16,6 +17,7 @@ class Trainer(lightning.Trainer):
     Args:
         max_steps: Gradient updates of the module being fitted.
         val_check_interval: Gradient updates between evaluations. There is always one at the end.
+        accelerator: `auto` is CUDA where there is a GPU for it, and otherwise the CPU.
         plugins: More Lightning plugins.
     """
 
@@ -23,6 +25,7 @@ class Trainer(lightning.Trainer):
         self,
         max_steps: int = 5_000,
         val_check_interval: int = 1_000,
+        accelerator: str = "auto",
         plugins: list[ClusterEnvironment] | None = None,
         **kwargs: Any,
     ) -> None:
@@ -30,6 +33,8 @@ class Trainer(lightning.Trainer):
         super().__init__(
             max_steps=max_steps,
             val_check_interval=-(-val_check_interval // BLOCK),
+            # Lightning would also choose Apple's GPU, which has no float64.
+            accelerator="cpu" if accelerator == "auto" and not torch.cuda.is_available() else accelerator,
             plugins=[SafeCheckpointIO(), *(plugins or [])],
             check_val_every_n_epoch=None,
             num_sanity_val_steps=0,

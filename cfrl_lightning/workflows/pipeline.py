@@ -10,6 +10,7 @@ from lightning.pytorch.callbacks import ProgressBar
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.loggers import Logger
 
+from cfrl_lightning.agents import Agent
 from cfrl_lightning.callbacks import Audit, Rollouts, RunFolder
 from cfrl_lightning.callbacks.run_folder import LAST, RunLogger, write_metrics
 from cfrl_lightning.core.errors import located, require
@@ -35,6 +36,7 @@ class Run:
 
     metrics: dict[str, float]
     folder: Path | None
+    has_policy: bool
 
     @property
     def checkpoint(self) -> Path:
@@ -138,7 +140,7 @@ class Pipeline(LightningCLI):
             metrics["logged/return"] = float(returns.mean())
         if folder is not None:
             write_metrics(folder, metrics)
-        return Run(metrics, folder)
+        return Run(metrics, folder, isinstance(self.model, Agent))
 
     def _folder(self) -> Path | None:
         logger = self.trainer.logger

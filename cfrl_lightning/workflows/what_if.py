@@ -1,9 +1,8 @@
 """What-if answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,12 +13,13 @@ from cfrl_lightning.core.errors import located, require
 from cfrl_lightning.core.seeding import seeded
 from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.datasets.columns import Columns
-from cfrl_lightning.datasets.questions import Questions
+from cfrl_lightning.datasets.questions import Questions, action_columns
 from cfrl_lightning.datasets.writing import vacant_table, write_frame
 from cfrl_lightning.evaluation.replay import known_noise, replay
 from cfrl_lightning.scm.base import CHUNK, SCM
 from cfrl_lightning.scm.saved import load_scm
 from cfrl_lightning.training.checkpoint import KEY, read_checkpoint
+from cfrl_lightning.workflows.answers import answers, beside
 from cfrl_lightning.workflows.policies import policy_for_log
 
 
@@ -61,15 +61,18 @@ def whatif(
 
     with seeded("whatif"), torch.no_grad():
         if episode is None:
-            frame = _answer_rows(scm, questions, np.flatnonzero(given), choose)
+            rows, found = questions.frame, pd.concat(_each_row(scm, questions, np.flatnonzero(given), choose))
+            if policy is None:  # The user's own column says it already, and as they wrote it.
+                found = found.drop(columns=action_columns(scm.schema))
         else:
             steps = questions.steps_of(str(episode))
             logged = _steps(scm, questions, steps)
             replayed = replay(
                 scm, logged, lambda t, state: choose(steps[[t]], state) if given[steps[t]] else logged.action[[t]]
             )
-            frame = _answer_episode(scm, questions, steps, replayed)
-    write_frame(frame, path)
+            rows = questions.frame.iloc[questions.log.rows[steps]]
+            found = answers(scm, questions, steps[: len(replayed)], replayed, with_states=True)
+    write_frame(beside(rows, found), path)
     if plot is not None:
         canvas.save(side_by_side(logged, replayed, scm.schema), picture)
     return path
@@ -106,52 +109,10 @@ def _steps(scm: SCM, questions: Questions, steps: np.ndarray) -> Transitions:
     return logged if questions.ends_known else replace(logged, terminated=logged.terminated + torch.nan)
 
 
-def _answer_rows(scm: SCM, questions: Questions, asked: np.ndarray, choose: Choose) -> pd.DataFrame:
-    parts = []
+def _each_row(scm: SCM, questions: Questions, asked: np.ndarray, choose: Choose) -> Iterator[pd.DataFrame]:
     for start in range(0, len(asked), CHUNK):
         steps = asked[start : start + CHUNK]
         logged = _steps(scm, questions, steps)
         action = choose(steps, logged.observation)
         outcome = scm.predict(logged.observation, action, known_noise(scm, logged))
-        parts.append(_answers(scm, questions, steps, replace(logged, action=action, **outcome._asdict())))
-    return _beside(questions.frame, pd.concat(parts))
-
-
-def _answer_episode(scm: SCM, questions: Questions, steps: np.ndarray, replayed: Transitions) -> pd.DataFrame:
-    answers = _answers(scm, questions, steps[: len(replayed)], replayed)
-    states = _observations(scm, "whatif_obs", replayed.observation)
-    return _beside(questions.frame.iloc[questions.log.rows[steps]], answers.assign(**states))
-
-
-def _answers(scm: SCM, questions: Questions, steps: np.ndarray, what_if: Transitions) -> pd.DataFrame:
-    """The `whatif_*` columns of some steps, in the user's units, indexed as their rows are."""
-    schema, log = scm.schema, questions.log
-    if schema.labels:
-        actions = np.array(schema.labels)[what_if.action.numpy(), None]
-    else:
-        actions = schema.restore_actions(what_if.action.numpy())
-    names = ["action"] if len(schema.actions) == 1 else [variable.name for variable in schema.actions]
-    return pd.DataFrame(
-        {
-            **{f"whatif_{name}": column for name, column in zip(names, actions.T, strict=True)},
-            **_observations(scm, "whatif_next_obs", what_if.next_observation),
-            "whatif_reward": what_if.reward.numpy() * schema.reward.scale,
-            "whatif_terminated": what_if.terminated.numpy() > 0,
-            "whatif_supported": scm.supports(what_if.observation, what_if.action).numpy(),
-            "whatif_abduced": log.has_next[steps] & scm.abducts,
-        },
-        index=questions.frame.index[log.rows[steps]],
-    )
-
-
-def _observations(scm: SCM, prefix: str, scaled: Tensor) -> dict[str, Any]:
-    columns = zip(scm.schema.observation_names, scm.schema.restore_observations(scaled.numpy()).T, strict=True)
-    return {f"{prefix}_{name.removeprefix('obs_')}": column for name, column in columns}
-
-
-def _beside(frame: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
-    """The user's rows in their own order, with empty answers where nothing was asked."""
-    blankable = {"b": "boolean", "i": "Int64"}
-    answers = answers.astype({name: blankable.get(kind.kind, kind) for name, kind in answers.dtypes.items()})
-    kept = ~frame.columns.duplicated() & ~frame.columns.isin(answers.columns)
-    return pd.concat([frame.loc[:, kept], answers.reindex(frame.index)], axis=1)
+        yield answers(scm, questions, steps, replace(logged, action=action, **outcome._asdict()))

@@ -4,7 +4,9 @@ configs: [cartpole_sd/study]
 baseline: log alone
 arms:
   random policy: {configs: [agents/d3qn], random_policy: true}
-  Rainbow: {configs: [agents/rainbow], settings: {trainer.max_steps: 2000}}
+  Rainbow:
+    configs: [agents/rainbow]
+    settings: {trainer.max_steps: 2000, model.hidden_sizes: [32, 32], model.discount: 0.9}
   log alone: {configs: [cartpole_sd/log_alone]}
   f = 0.02: {configs: &paper [cartpole_sd/log_alone, paper/counterfactuals], settings: {data.fixed_set.fraction: 0.02}, seeds: 10}
   f = 0.05: {configs: *paper, settings: {data.fixed_set.fraction: 0.05}}

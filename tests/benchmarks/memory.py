@@ -24,7 +24,8 @@ def write_logs(folder):
     from cfrl_lightning import read_log
     from cfrl_lightning.datasets.writing import frame_of_log, write_frame
 
-    write_frame(frame_of_log(read_log(write_npz(folder / "log.npz", 1_000_000))), folder / "log.csv")
+    frame = frame_of_log(read_log(write_npz(folder / "log.npz", 1_000_000)))
+    write_frame(frame.assign(whatif_action=5 - frame["action"]), folder / "log.csv")
 
 
 def main():
@@ -37,6 +38,8 @@ def main():
         for source, updates in [("log.npz", 500), ("log.npz", 5_000), ("log.csv", 500)]:
             label = f"`fit` on {source}, {updates:,} updates"
             measure(label, *fit, f"--data.source={source}", f"--trainer.max_steps={updates}", folder=folder)
+        asked = ["--ckpt_path=lightning_logs/version_0/checkpoints/last.ckpt", "--source=log.csv"]
+        measure("`whatif` on log.csv", "whatif", *asked, "--output=answers.csv", folder=folder)
 
 
 if __name__ == "__main__":

@@ -47,6 +47,7 @@ def test_nothing_is_borrowed_from_the_next_episode():
         (CLEAN.replace("\n1,-0.5", "\n,,,,,,\n\n1,-0.5") + "\n\n", "utf-8"),
         (CLEAN.replace(",0,0\n", ",no,FALSE\n").replace(",1,0\n", ",Yes,false\n"), "utf-8"),
         (CLEAN.replace("\n0,", "\nbed A,").replace("\n1,", "\nbed B,"), "utf-8"),
+        (CLEAN.replace("\n0,", "\nbed A,").replace("bed A", "bed\xa0A", 1), "utf-8"),
     ],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(text, encoding):

@@ -43,6 +43,43 @@ def test_a_foreign_class_is_imported_only_on_trust(finished_run, refused, monkey
     assert cfrl.validate("run.ckpt", trust=True).metrics == finished_run.metrics
 
 
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"callbacks": '{"class_path": "mine.Callback"}'},
+        {"callbacks": "more.yaml"},
+        {
+            "callbacks": {
+                "class_path": "lightning.pytorch.callbacks.LambdaCallback",
+                "init_args": {"setup": "os.getpid"},
+            }
+        },
+        {"callbacks": {"class_path": "cfrl_lightning.core.files.Path"}},
+        {"callbacks": {"class_path": "cfrl_lightning.callbacks.Rollouts", "init_args": {"envs": {"a": "mine:Env-v0"}}}},
+        {"callbacks": {"columns": {"class_path": "mine.Columns"}}},
+    ],
+)
+def test_code_cannot_be_named_in_a_roundabout_way(finished_run, refused, setting):
+    Path("more.yaml").write_text("class_path: mine.Callback")
+    checkpoint = read_checkpoint(finished_run.checkpoint)
+    checkpoint[KEY]["config"]["trainer"] |= setting
+    torch.save(checkpoint, "run.ckpt")
+    assert "--trust" in refused("validate", "--ckpt_path", "run.ckpt")
+
+
+def test_lightnings_own_callbacks_need_no_trust(cartpole_csv):
+    monitor = {
+        "class_path": "lightning.pytorch.callbacks.LearningRateMonitor",
+        "init_args": {"logging_interval": "step"},
+    }
+    run = cfrl.fit(
+        "agents/d3qn",
+        cartpole_csv,
+        {"trainer.max_steps": 1, "trainer.callbacks": [monitor], "trainer.max_time": "00:01:00:00"},
+    )
+    assert cfrl.validate(run.checkpoint).metrics["logged/return"] == run.metrics["logged/return"]
+
+
 def test_a_checkpoint_does_not_grow_with_the_log():
     sizes = [
         cfrl.fit("log/discrete", cfrl.collect(f"{n}.csv", episodes=n), {"trainer.max_steps": 1, "data.scm_steps": 1})

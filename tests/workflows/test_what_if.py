@@ -74,6 +74,17 @@ def test_actions_that_the_log_does_not_support_are_marked(ask, doses):
     assert "whatif_next_obs_temp" in answers
 
 
+def test_several_continuous_actions_are_matched_by_name(ask):
+    heat, stir, level = np.random.default_rng(0).uniform(0, 100, (3, 500))
+    log = {"episode": range(500), "obs_level": level, "action_heat": heat, "action_stir": stir, "reward": -heat}
+    log = pd.DataFrame(log).assign(next_obs_level=level + 2 * heat - stir)
+    log.to_csv("log.csv", index=False)
+    run = cfrl.fit("scm/flow", "log.csv", {"trainer.max_steps": 1, "audit.pictures": False})
+    answers = ask(log[log.columns[::-1]].assign(whatif_action_stir=10, whatif_action_heat=30), run.checkpoint)
+    np.testing.assert_allclose(answers["whatif_next_obs_level"], level + 50, atol=0.01)
+    np.testing.assert_allclose(answers["whatif_reward"], -30, atol=0.01)
+
+
 def test_an_episode_under_its_own_actions_is_the_logged_one(ask, table):
     answers = ask(table.assign(whatif_action=table["action"]), episode="3")
     assert answers["episode"].eq(3).all() and len(answers) == table["episode"].eq(3).sum()
