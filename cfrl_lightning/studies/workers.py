@@ -57,8 +57,8 @@ def on_ray(attempt: Attempt[T], jobs: Sequence[T], address: str) -> Iterator[tup
         import ray
     try:
         connection = ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (ConnectionError, ValueError) as error:
-        raise InputError(f"no Ray cluster at {address}: {error}") from None
+    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
+        raise InputError(f"cannot join the Ray cluster at {address}: {error}") from None
     with connection:
         task = ray.remote(num_cpus=1, max_retries=1)(attempt)
         running = {task.remote(job): job for job in jobs}

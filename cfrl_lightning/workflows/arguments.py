@@ -12,6 +12,8 @@ from cfrl_lightning.training.checkpoint import KEY, read_checkpoint
 from cfrl_lightning.training.loading import refuse_foreign_code
 from cfrl_lightning.workflows.configs import find_config
 
+_HARDWARE = ("accelerator", "devices", "strategy", "num_nodes")
+
 
 def add_run_arguments(parser: Any) -> None:
     parser.add_argument("--ckpt_path", help="The checkpoint to resume or to score. It supplies its run's settings.")
@@ -63,6 +65,8 @@ class Arguments:
         if not known.trust:
             with located(path):
                 refuse_foreign_code(saved)
+        if scoring:  # The score is the same on any hardware, and this machine may lack the run's.
+            saved = saved | {"trainer": {k: v for k, v in saved.get("trainer", {}).items() if k not in _HARDWARE}}
         # What is scored is the checkpoint's model on its own run's log, even if flags once overrode the config.
         fixed = {key: saved[key] for key in ("model", "seed_everything") if scoring and key in saved}
         first, last = flags({"config": saved}), flags({"config": fixed})

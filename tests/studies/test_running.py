@@ -1,4 +1,4 @@
-import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -75,12 +75,15 @@ def test_the_same_file_runs_on_ray(monkeypatch):
         port = probe.getsockname()[1]
     Path("study.yaml").write_text(STUDY)
     flags = ["--node-ip-address=127.0.0.1", f"--port={port}", "--num-cpus=2", "--include-dashboard=false"]
-    with subprocess.Popen(
-        [BIN / "ray", "start", "--head", "--block", *flags],
-        stdout=subprocess.PIPE,
-        text=True,
-        env=os.environ | {"PYTHONUNBUFFERED": "1"},
-    ) as head:
+    for name, value in {
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": secrets.token_hex(),
+        "PYTHONUNBUFFERED": "1",
+    }.items():
+        monkeypatch.setenv(name, value)
+    start = [BIN / "ray", "start", "--head", "--block", *flags]
+    # Ray kills its whole process group when it stops.
+    with subprocess.Popen(start, stdout=subprocess.PIPE, text=True, start_new_session=True) as head:
         try:
             assert any("Ray runtime started" in line for line in head.stdout)
             subprocess.run([BIN / "cfrl", "study", "study.yaml", "--ray", f"127.0.0.1:{port}"], check=True, timeout=300)

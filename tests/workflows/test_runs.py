@@ -35,6 +35,13 @@ def test_validate_reproduces_the_final_score(finished_run, config):
     assert not Path("lightning_logs").exists()
 
 
+def test_a_run_is_scored_without_its_hardware(finished_run):
+    checkpoint = read_checkpoint(finished_run.checkpoint)
+    checkpoint["cfrl"]["config"]["trainer"] |= {"accelerator": "tpu", "devices": 8}
+    torch.save(checkpoint, "run.ckpt")
+    assert cfrl.validate("run.ckpt").metrics == finished_run.metrics
+
+
 def test_flags_overrule_a_checkpoint(finished_run):
     metrics = cfrl.validate(finished_run.checkpoint, settings={"rollouts.episodes": 7}).metrics
     assert metrics["return/noisy"] != finished_run.metrics["return/noisy"]
