@@ -41,6 +41,7 @@ def test_the_fit_is_near_the_noises_entropy(on_cartpole, name):
     assert run.metrics["audit/reward_error"] < 1e-6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "continuous", "most"), [("flow", False, 0.1), ("flow", True, 0.1), ("bicogan", True, 0.6)]
 )
