@@ -9,9 +9,9 @@ arms:
     settings: {trainer.max_steps: 2000, model.hidden_sizes: [32, 32], model.discount: 0.9}
   log alone: {configs: [cartpole_sd/log_alone]}
   f = 0.02: {configs: &paper [cartpole_sd/log_alone, paper/counterfactuals], settings: {data.fixed_set.fraction: 0.02}, seeds: 10}
-  f = 0.05: {configs: *paper, settings: {data.fixed_set.fraction: 0.05}}
-  f = 0.10: {configs: *paper, settings: {data.fixed_set.fraction: 0.1}}
-  f = 0.25: {configs: *paper, settings: {data.fixed_set.fraction: 0.25}}
+  f = 0.05: {configs: *paper, settings: {data.fixed_set.fraction: 0.05}, seeds: 10}
+  f = 0.10: {configs: *paper, settings: {data.fixed_set.fraction: 0.1}, seeds: 10}
+  f = 0.25: {configs: *paper, settings: {data.fixed_set.fraction: 0.25}, seeds: 10}
   f = 0.50: {configs: *paper, settings: {data.fixed_set.fraction: 0.5}, seeds: 10}
   default BiCoGAN: {configs: [log/discrete], settings: {data.scm: cfrl_lightning.scm.BiCoGAN, trainer.max_steps: 3000}}
   default flow: {configs: [log/discrete]}
