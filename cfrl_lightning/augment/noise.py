@@ -31,7 +31,7 @@ class Noise:
 
     def __init__(self, scm: SCM, logged: Transitions, mode: NoiseMode) -> None:
         check_mode(scm, mode)
-        self.mode, self.size = mode, scm.noise_size
+        self.scm, self.mode = scm, mode
         self.like = logged.observation
         self.pool = torch.cat([scm.abduce(part) for part in logged.split(CHUNK)]) if scm.abducts else None
         # The noise's true mean is 0. Redrawing a small log's average luck would turn it into a steady drift.
@@ -40,9 +40,9 @@ class Noise:
     def fresh(self, count: int) -> Tensor:
         """Noise for steps that never happened. Whole rows are redrawn, which keeps their correlations."""
         if self.mode == "none":
-            return self.like.new_zeros(count, self.size)
+            return self.like.new_zeros(count, self.scm.noise_size)
         if self.pool is None:
-            return self.like.new_empty(count, self.size).normal_()
+            return self.scm.prior_noise(count, self.like)
         rows = torch.randint(len(self.pool), (count,), device=self.pool.device)
         return self.pool.index_select(0, rows) - self.luck
 

@@ -44,9 +44,13 @@ class SCM(Module):
         """What each step would have led to under another action: abduce, intervene, predict."""
         return self.predict(steps.observation, action, self.abduce(steps))
 
+    def prior_noise(self, count: int, like: Tensor) -> Tensor:
+        """Noise that no step informs, on the device of `like`."""
+        return like.new_empty(count, self.noise_size).normal_()
+
     def sample(self, observation: Tensor, action: Tensor) -> Outcome:
         """The outcomes under fresh noise."""
-        return self.predict(observation, action, observation.new_empty(len(observation), self.noise_size).normal_())
+        return self.predict(observation, action, self.prior_noise(len(observation), observation))
 
     def nll(self, steps: Transitions) -> Tensor:
         """−log p(s′ | s, a). A model without a density is scored by a Gaussian fitted to its samples."""

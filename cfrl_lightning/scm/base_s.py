@@ -61,7 +61,7 @@ class BaseS(LearnedSCM):
         return (self.world.kept if self.hparams["early_stopping"] else self.world.live)[0]
 
     def abduce(self, steps: Transitions) -> Tensor:
-        return steps.reward.new_empty(len(steps), self.noise_size).normal_()
+        return self.prior_noise(len(steps), steps.reward)
 
     def predict_next(self, causes: Tensor, noise: Tensor) -> Tensor:
         return self._base(causes) + self.gaussian(causes, F.pad(noise, (0, self.columns - self.size)))[:, : self.size]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from lightning.pytorch.loggers import Logger
 from cfrl_lightning.agents import Agent
 from cfrl_lightning.callbacks import Audit, Rollouts, RunFolder
 from cfrl_lightning.callbacks.run_folder import LAST, RunLogger, write_metrics
-from cfrl_lightning.core.errors import located, require
+from cfrl_lightning.core.errors import InputError, located, require
 from cfrl_lightning.core.seeding import seeded
 from cfrl_lightning.datamodules import CounterfactualDataModule, OfflineDataModule
 from cfrl_lightning.scm.saved import scm_beside_agent
@@ -90,24 +91,26 @@ class Pipeline(LightningCLI):
                 self.model.restore(checkpoint[KEY]["module"], checkpoint["state_dict"])
                 scm = scm_beside_agent(checkpoint, trust=self.arguments.trust)
             if isinstance(data, CounterfactualDataModule):
-                require(scm is not None, f"{self.arguments.ckpt_path}: its agent was trained on the log alone")
-                data.scm, data.fitted = scm or data.scm, True
+                if scm is None:
+                    raise InputError(f"{self.arguments.ckpt_path}: its agent was trained on the log alone")
+                data.scm, data.fitted = scm, True
             unchanged = data.log.fingerprint == self.model.fingerprint
             require(unchanged or self.scoring, f"{data.log.source} is not the log that this run started on")
-        data.trust, data.run_config = self.arguments.trust, self.saved_config()
+        data.trust, data.run_config = self.arguments.trust, self.saved_config
         data.check(self.model)
         self.config_init.rollouts.check(self.model)
         self.config_init.audit.check(self.model)
 
     def instantiate_trainer(self, **kwargs: Any) -> Any:
         settings = self.config_init.trainer
-        callbacks = [*_listed(settings.callbacks), RunFolder(self.saved_config())]
+        callbacks = [*_listed(settings.callbacks), RunFolder(self.saved_config)]
         if settings.enable_progress_bar is not False and not any(isinstance(c, ProgressBar) for c in callbacks):
             callbacks.append(UpdateBar())
         loggers = [self._run_logger(), *(logger for logger in _listed(settings.logger) if isinstance(logger, Logger))]
         writes = self.root_given or not self.scoring
         return super().instantiate_trainer(callbacks=callbacks, logger=loggers if writes else False)
 
+    @cached_property
     def saved_config(self) -> dict[str, Any]:
         """The settings as plain data, with paths that hold from any working directory."""
         config = yaml.safe_load(self.parser.dump(self.config, skip_none=False))

@@ -62,7 +62,7 @@ def build(typed: Sequence[str], scoring: bool = False) -> Pipeline:
 def resolve(typed: Sequence[str]) -> dict[str, Any]:
     """Every setting of the run that a command line describes. Only their names and types are checked."""
     with quiet(), _refusing():
-        return Settings(typed).saved_config()
+        return Settings(typed).saved_config
 
 
 @contextmanager
