@@ -20,7 +20,7 @@ class ActorCritic(Agent):
     Args:
         hidden_sizes: Each network's layers.
         learning_rate: Adam's step size.
-        discount: γ.
+        discount: γ. With null it is 1 − 1/H, where the log's episodes are cut at H steps, and at most 0.99.
         tau: How far Q⁻ and π⁻ move toward Q and π in an update.
     """
 
@@ -32,12 +32,12 @@ class ActorCritic(Agent):
         self,
         hidden_sizes: Sequence[int] = (128, 128),
         learning_rate: float = 1e-3,
-        discount: float = 0.99,
+        discount: float | None = 0.99,
         tau: float = 0.01,
     ) -> None:
         super().__init__()
         require_positive(learning_rate=learning_rate, tau=tau)
-        require_share(discount=discount, tau=tau)
+        require_share(discount=discount or 0, tau=tau)
         self.save_hyperparameters(logger=False)
 
     @property

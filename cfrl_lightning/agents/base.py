@@ -1,13 +1,20 @@
 """The base of every agent."""
 
 from abc import abstractmethod
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from cfrl_lightning.core.cuts import cuts
+from cfrl_lightning.core.log import Log
+from cfrl_lightning.core.schema import Schema
 from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.nets.actors import Categorical, Normal
 from cfrl_lightning.training.module import Module
+
+_FARTHEST = 100
 
 
 class Agent(Module):
@@ -19,6 +26,22 @@ class Agent(Module):
 
     imitates = False
     """Whether it models the logged behaviour, which only logged rows show."""
+
+    def prepare(self, log: Log, schema: Schema | None = None) -> None:
+        """A discount of None plans as far ahead as the log's episodes are followed, up to 100 steps.
+
+        To plan further would make an early end, however bad, look better than many steps of small costs.
+        """
+        if self.hparams.get("discount", 0) is None:
+            followed = float(np.median(cuts(log)))
+            # Episodes of one step are loose transitions, and say nothing of how long the task is.
+            self.hparams["discount"] = 1 - 1 / (followed if 1 < followed < _FARTHEST else _FARTHEST)
+        super().prepare(log, schema)
+
+    def restore(self, description: dict[str, Any], weights: dict[str, Any]) -> None:
+        if self.hparams.get("discount", 0) is None:
+            self.hparams["discount"] = description["init_args"].get("discount")
+        super().restore(description, weights)
 
     def on_train_batch_start(self, block: Transitions, _: int) -> None:
         reward, (low, high) = self.schema.reward, block.reward.aminmax()

@@ -25,7 +25,7 @@ class D3QN(Agent):
         activation: Their nonlinearity.
         layer_norm: Whether each has a LayerNorm.
         learning_rate: Adam's step size.
-        discount: γ.
+        discount: γ. With null it is 1 − 1/H, where the log's episodes are cut at H steps, and at most 0.99.
         tau: How far the target network Q⁻ moves toward Q in an update.
         conservatism: α, the weight of the CQL penalty.
         contrast: κ.
@@ -42,7 +42,7 @@ class D3QN(Agent):
         activation: Activation = "silu",
         layer_norm: bool = False,
         learning_rate: float = 2e-3,
-        discount: float = 0.99,
+        discount: float | None = 0.99,
         tau: float = 0.3,
         conservatism: float = 0.0,
         contrast: float = 10.0,
@@ -51,7 +51,7 @@ class D3QN(Agent):
     ) -> None:
         super().__init__()
         require_positive(learning_rate=learning_rate, huber_delta=huber_delta, tau=tau, averaging=averaging)
-        require_share(discount=discount, tau=tau, averaging=averaging)
+        require_share(discount=discount or 0, tau=tau, averaging=averaging)
         self.save_hyperparameters(logger=False)
 
     def build(self) -> None:

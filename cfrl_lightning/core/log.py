@@ -1,8 +1,9 @@
 """A log of past decisions, in the user's units."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -83,6 +84,22 @@ class Log:
     def episodes(self) -> int:
         return int(self.episode[-1]) + 1
 
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """Each episode's number of steps."""
+        return np.bincount(self.episode)
+
+    @property
+    def firsts(self) -> np.ndarray:
+        """Each episode's first step."""
+        return self.lengths.cumsum() - self.lengths
+
+    @cached_property
+    def at_time_limit(self) -> np.ndarray:
+        """Which steps are marked as true ends where many episodes stop and none goes on, as at a time limit."""
+        longest = self.lengths == self.lengths.max()
+        return self.terminated & longest[self.episode] & (longest.sum() >= max(_FEW_EPISODES, 0.1 * self.episodes))
+
     @property
     def usable(self) -> np.ndarray:
         """Which steps are transitions: those with a next observation or a true end."""
@@ -114,6 +131,11 @@ class Log:
             if array is not None:
                 digest.update(np.ascontiguousarray(array, dtype="<f4").data)
         return digest.hexdigest()
+
+    def only(self, episodes: np.ndarray) -> Self:
+        """The episodes for which this is true."""
+        kept, arrays = episodes[self.episode], {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(self, **{name: array[kept] for name, array in arrays.items() if isinstance(array, np.ndarray)})
 
     def named(self) -> tuple[dict[str, np.ndarray], ...]:
         """The columns of the observations, the actions and the next observations, as the user wrote them."""

@@ -152,7 +152,25 @@ class Schema:
         """The labels as a policy returns them: words travel as their indices."""
         return np.arange(len(self.labels)) if self.words else np.array(self.labels, dtype=np.int64)
 
-    def recoded(self, observations: np.ndarray, categories: dict[str, list[str]]) -> np.ndarray:
+    def aligned(self, log: Log) -> Log:
+        """A log with the same columns, put in this order and with these categories."""
+        actions = [variable.name for variable in self.actions]
+        if (log.observation_names, log.action_names, log.categories) == (self.observation_names, actions, self.categories):
+            return log
+        with located(log.source):
+            order = _positions("observations", log.observation_names, self.observation_names)
+            alone = len(log.action_names) == len(actions) == 1  # A lone action's name does not matter.
+            taken = [0] if alone else _positions("actions", log.action_names, actions)
+            before, after = (
+                self._recoded(array.take(order, axis=1), log.categories)
+                for array in (log.observations, log.next_observations)
+            )
+        columns = {"observation_names": self.observation_names, "action_names": actions, "categories": self.categories}
+        bounds = log.action_bounds and tuple([ends[index] for index in taken] for ends in log.action_bounds)
+        chosen = {"actions": log.actions.take(taken, axis=1), "action_bounds": bounds}
+        return replace(log, observations=before, next_observations=after, **columns, **chosen)  # type: ignore[arg-type]
+
+    def _recoded(self, observations: np.ndarray, categories: dict[str, list[str]]) -> np.ndarray:
         """Observations whose words index another log's categories, made to index these."""
         require(
             set(categories) == set(self.categories),
@@ -223,3 +241,8 @@ def action_labels(log: Log, kind: ActionKind) -> list[int] | list[str]:
         raise InputError(f"{need} column {log.action_names[0]!r} is continuous (it holds {value:g})")
     require(len(distinct) <= MAX_LABELS, f"{len(distinct):,} different actions; the limit is {MAX_LABELS:,}")
     return log.action_words or [int(value) for value in distinct]
+
+
+def _positions(part: str, found: list[str], wanted: list[str]) -> list[int]:
+    require(sorted(found) == sorted(wanted), f"the {part} are {found}, but the model was fitted on {wanted}")
+    return [found.index(name) for name in wanted]

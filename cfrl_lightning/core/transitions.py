@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cfrl_lightning.core.errors import located, require
+from cfrl_lightning.core.errors import located
 from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.schema import Schema
 
@@ -56,21 +56,17 @@ class Transitions:
     @classmethod
     def of(cls, log: Log, schema: Schema, steps: np.ndarray | slice = slice(None)) -> Self:
         """Scale some steps of a log, which must have the schema's columns. Rewards that it lacks are NaN."""
+        log = schema.aligned(log)
+        rows = np.arange(*steps.indices(len(log))) if isinstance(steps, slice) else steps
         with located(log.source):
-            order = _positions("observations", log.observation_names, schema.observation_names)
-            alone = len(log.action_names) == len(schema.actions) == 1  # A lone action's name does not matter.
-            actions = [0] if alone else _positions("actions", log.action_names, [v.name for v in schema.actions])
-            rows = np.arange(*steps.indices(len(log))) if isinstance(steps, slice) else steps
             action, next_action = (
-                torch.from_numpy(schema.scale_actions(log.actions[chosen].take(actions, axis=1), log.action_words))
+                torch.from_numpy(schema.scale_actions(log.actions[chosen], log.action_words))
                 for chosen in (rows, rows + log.has_next_action[rows])
             )
-            before, after = (
-                torch.from_numpy(
-                    schema.scale_observations(schema.recoded(array[steps].take(order, axis=1), log.categories))
-                )
-                for array in (log.observations, log.next_observations)
-            )
+        before, after = (
+            torch.from_numpy(schema.scale_observations(array[steps]))
+            for array in (log.observations, log.next_observations)
+        )
         rewards = np.full(len(action), np.nan) if log.rewards is None else log.rewards[steps] / schema.reward.scale
         reward, terminated, has_next, has_next_action = (
             torch.tensor(array, dtype=torch.float32)
@@ -127,8 +123,3 @@ class Transitions:
         if self.reward.ndim == self.observation.ndim:
             return self
         return type(self)(self.observation, *(t.unsqueeze(self.reward.ndim) for t in self.tensors[1:]))
-
-
-def _positions(part: str, found: list[str], wanted: list[str]) -> list[int]:
-    require(sorted(found) == sorted(wanted), f"the {part} are {found}, but the model was fitted on {wanted}")
-    return [found.index(name) for name in wanted]

@@ -1,7 +1,7 @@
 """The log and its counterfactuals."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import torch
 
@@ -10,9 +10,10 @@ from cfrl_lightning.augment.counterfactuals import Counterfactuals, Recipe
 from cfrl_lightning.augment.fixed_set import FixedCounterfactuals, FixedSet
 from cfrl_lightning.augment.noise import NoiseMode, check_mode
 from cfrl_lightning.core.errors import InputError, located, require, require_positive
+from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.seeding import seeded
 from cfrl_lightning.core.transitions import Transitions
-from cfrl_lightning.datamodules.fitting import fit_scm
+from cfrl_lightning.training.aside import fit_for_all
 from cfrl_lightning.datamodules.offline import Blocks, OfflineDataModule
 from cfrl_lightning.scm import SCM, Flow
 from cfrl_lightning.scm.saved import SAVED_SCM, load_scm
@@ -118,8 +119,8 @@ class CounterfactualDataModule(OfflineDataModule):
         blocks = super().train_dataloader()
         self.check(self.module)
         if not self.fitted:
-            data = OfflineDataModule.from_log(self.log, batch_size=self.scm_batch_size)
-            fit_scm(self.scm, data, self.scm_steps, self.running, on_save=self._add_config)
+            data = self.plain(self.log, self.scm_batch_size)
+            fit_for_all(self.scm, data, self.scm_steps, self.running, on_save=self._add_config)
             self.fitted = True
         self.scm.to(self.module.device).eval()
         with seeded("abduction", self.seed), torch.no_grad():
@@ -129,6 +130,11 @@ class CounterfactualDataModule(OfflineDataModule):
                 else FixedCounterfactuals(self.scm, self.transitions, self.recipe.noise, self.fixed_set)
             )
         return blocks
+
+    def serving(self, log: Log, scm: SCM) -> Self:
+        other = super().serving(log, scm)
+        other.scm = scm if self.scm.learns else self.scm
+        return other
 
     def draw(self, count: int) -> Transitions:
         return self.sampler.draw(count, self.module.act)

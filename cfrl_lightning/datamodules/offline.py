@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -14,11 +15,11 @@ from cfrl_lightning.agents import Agent
 from cfrl_lightning.core.errors import InputError, require, require_positive
 from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.seeding import seeded
-from cfrl_lightning.core.spans import spanning
 from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.datasets.columns import Columns
 from cfrl_lightning.datasets.reading import InMemory, read_log
 from cfrl_lightning.evaluation.recording import RandomPlay
+from cfrl_lightning.scm import SCM
 from cfrl_lightning.training.module import BLOCK, Module
 
 
@@ -36,6 +37,9 @@ class OfflineDataModule(LightningDataModule):
         reward_shift: Added to every reward that an agent with continuous actions learns from. Returns are reported
             without it.
     """
+
+    offline = True
+    """Whether `log` is all that the module learns from."""
 
     trust = False
     """Whether a checkpoint that it opens may name code outside this package and Lightning."""
@@ -67,6 +71,17 @@ class OfflineDataModule(LightningDataModule):
         data = cls(**settings)
         data.log = log
         return data
+
+    @staticmethod
+    def plain(log: Log, batch_size: int) -> "OfflineDataModule":
+        """Serve a log with nothing added, as a model needs it."""
+        return OfflineDataModule.from_log(log, batch_size=batch_size)
+
+    def serving(self, log: Log, scm: SCM) -> Self:
+        """A copy with these settings, but with another log and a model that was fitted to that."""
+        other = copy(self)
+        other.log = log
+        return other
 
     @cached_property
     def log(self) -> Log:
@@ -111,11 +126,8 @@ class OfflineDataModule(LightningDataModule):
         return self.trainer
 
     def train_dataloader(self) -> "Blocks":
-        steps, _ = self.log.split(self.module.held_out)
-        transitions = Transitions.of(self.log, self.module.schema, steps)
-        if self.module.n_step > 1:
-            transitions = spanning(transitions, self.log, steps, self.module.n_step, self.module.hparams["discount"])
-        self.transitions = transitions.to(self.module.device)
+        steps, _ = self.module.split(self.log)
+        self.transitions = self.module.scaled(self.log, steps).to(self.module.device)
         return Blocks(self)
 
     def val_dataloader(self) -> list[int]:

@@ -15,7 +15,7 @@ from cfrl_lightning.core.errors import require, require_positive
 from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.seeding import seeded
 from cfrl_lightning.core.transitions import Transitions
-from cfrl_lightning.datamodules.fitting import fit_scm
+from cfrl_lightning.training.aside import fit_for_all
 from cfrl_lightning.datamodules.offline import Blocks, OfflineDataModule
 from cfrl_lightning.datasets.arrays import write_arrays
 from cfrl_lightning.envs.making import check_fit, make
@@ -42,6 +42,8 @@ class OnlineDataModule(OfflineDataModule):
         real_share: The share of rows that are real.
         action_noise: The spread of an alternative action about the real one, as a share of half the range.
     """
+
+    offline = False
 
     def __init__(
         self,
@@ -130,6 +132,6 @@ class OnlineDataModule(OfflineDataModule):
         with seeded("refit", self.seed, steps):
             scm.prepare(log, self.module.schema.widened(log))
             if scm.learns:
-                fit_scm(scm, OfflineDataModule.from_log(log, batch_size=256), self.scm_steps, self.running)
+                fit_for_all(scm, self.plain(log, 256), self.scm_steps, self.running, shown=False)
             self.sampler = Counterfactuals(scm.to(self.module.device).eval(), self.transitions[:steps], self.recipe)
         self._modelled = steps

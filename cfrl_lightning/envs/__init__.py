@@ -31,3 +31,6 @@ for _size, _goal, _point_steps, _ant_steps in [
             max_episode_steps=_steps,
             kwargs={"maze": _maze, "goal": _goal, "start": _start},
         )
+
+for _name, _tablets in [("Dosing-v0", True), ("Dosing-Milligrams-v0", False)]:
+    gym.register(_name, "cfrl_lightning.envs.dosing:Dosing", max_episode_steps=14, kwargs={"tablets": _tablets})

@@ -8,14 +8,11 @@ from contextlib import contextmanager, redirect_stderr
 import gymnasium as gym
 import numpy as np
 
+from cfrl_lightning.core.cuts import LONGEST_EPISODE
 from cfrl_lightning.core.errors import InputError, located, needs_extra, require
 from cfrl_lightning.core.flattening import flat
 from cfrl_lightning.core.schema import Schema
 from cfrl_lightning.envs.oracle import Oracle
-
-LONGEST_EPISODE = 1_000
-"""Where episodes are cut in an environment that has no time limit of its own."""
-
 
 _ROBOTICS = re.compile(r"(Point|Ant)Maze_|Adroit|Fetch|Franka|Hand[A-Z]")
 

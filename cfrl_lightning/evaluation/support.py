@@ -31,15 +31,18 @@ class Support(NamedTuple):
     @property
     def cautions(self) -> list[str]:
         found = [f"{name} gives the action away; leave it out if it is set by the action" for name in self.telling]
+        return [*found, self.monotony] if self.monotony else found
+
+    @property
+    def monotony(self) -> str | None:
+        """How the behaviour varies too little to learn from, if it does."""
         if self.commonest_share >= _DOMINANT:
-            found.append("nearly every step takes one action, so the log says little about any other")
-        elif self.repeated_share >= _DOMINANT:
-            found.append(
-                "the action seldom changes within an episode, so its effect is mixed up with the episode's own"
-            )
-        elif self.variety.mean() < LITTLE_VARIETY:
-            found.append("similar states nearly always get the same action, so the log says little about any other")
-        return found
+            return "nearly every step takes one action, so the log says little about any other"
+        if self.repeated_share >= _DOMINANT:
+            return "the action seldom changes within an episode, so its effect is mixed up with the episode's own"
+        if self.variety.mean() < LITTLE_VARIETY:
+            return "similar states nearly always get the same action, so the log says little about any other"
+        return None
 
 
 def support(log: Log, discrete: bool) -> Support:

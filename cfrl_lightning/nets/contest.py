@@ -13,22 +13,26 @@ from cfrl_lightning.nets.mlp import Follower, group_lasso
 _AVERAGING = 0.02
 _PATIENCE = 4
 _PROGRESS = 1e-3  # nats
-_STANDARD_ERRORS = 2.0
+_CATCHING_UP = 10
+"""A rival must be on course to lead in some column within so many judgings."""
 
 
 class Contest(nn.Module):
     """Rival mechanisms for the same columns, simplest first.
 
-    Each rival trains until its held-out likelihood stops rising, and its best weights are kept.
-    Each column is then predicted by the simplest rival that is not clearly worse than the best.
+    Each rival trains until its held-out likelihood stops rising or cannot catch up, and its best weights are kept.
+    Each column is then predicted by the simplest rival that is within `parsimony` standard errors of the best.
+    With `members`, each rival is so many independent mechanisms, which stop and are chosen together.
     """
 
-    def __init__(self, rivals: list[Mechanism], columns: int) -> None:
+    def __init__(self, rivals: list[Mechanism], columns: int, members: int = 0, parsimony: float = 2.0) -> None:
         super().__init__()
+        for rival in rivals if members else []:
+            rival.multiply(members)
         self.live: Any = nn.ModuleList(rivals)
         self.averaged: Any = nn.ModuleList(map(Follower, rivals))
         self.kept: Any = deepcopy(self.live).requires_grad_(False)
-        self.choice = [0] * columns
+        self.choice, self.parsimony = [0] * columns, parsimony
         self.best = [torch.inf] * len(rivals)
         self.patience = [0 if rival.net is None else _PATIENCE for rival in rivals]
 
@@ -43,9 +47,12 @@ class Contest(nn.Module):
         """The rivals that are still improving."""
         return [index for index, left in enumerate(self.patience) if left]
 
-    def calibrate(self, x: Tensor, y: Tensor) -> None:
+    def calibrate(self, x: Tensor, y: Tensor, known: Tensor) -> None:
+        fits: dict[tuple[type, int], dict[str, Tensor]] = {}
         for live, averaged, kept in zip(self.live, self.averaged, self.kept, strict=True):
-            live.calibrate(x, y)
+            if (kind := (type(live), live.inputs)) not in fits:
+                fits[kind] = _calibrated(live, x, y, known)
+            live.load_state_dict(fits[kind], strict=False)
             averaged.network.load_state_dict(live.state_dict())
             kept.load_state_dict(live.state_dict())
 
@@ -59,20 +66,25 @@ class Contest(nn.Module):
             self.averaged[index].follow(_AVERAGING)
 
     @torch.no_grad()
-    def judge(self, x: Tensor, y: Tensor) -> None:
+    def judge(self, x: Tensor, y: Tensor, known: Tensor) -> None:
         """Keep the rivals that improved on these held-out rows, and choose among them again."""
+        gains = {}
         for index in self.learning:
             rival = self.averaged[index].network
-            score = rival.nll(x, y).sum(-1).mean().item()
-            self.patience[index] = _PATIENCE if score < self.best[index] - _PROGRESS else self.patience[index] - 1
+            score = rival.nll(x, y)[known].sum(-1).mean().item()
+            gains[index] = self.best[index] - score
             if score < self.best[index]:
                 self.best[index] = score
                 self.kept[index].load_state_dict(rival.state_dict())
-        nll = torch.stack([rival.nll(x, y) for rival in self.kept]).nan_to_num(1e9, 1e9)  # [rivals, rows, columns]
+        nll = torch.stack([rival.nll(x, y)[known] for rival in self.kept]).nan_to_num(1e9, 1e9)  # [rivals, rows, columns]
         gap = nll - nll.take_along_dim(nll.mean(1, keepdim=True).argmin(0, keepdim=True), dim=0)
         # The spread is capped: one wild row must not excuse the rival that it shows to be wrong.
         error = gap.clamp(-10, 10).std(1, correction=0) / len(x) ** 0.5
-        self.choice = (gap.mean(1) <= _STANDARD_ERRORS * error + _PROGRESS).int().argmax(0).tolist()
+        self.choice = (gap.mean(1) <= self.parsimony * error + _PROGRESS).int().argmax(0).tolist()
+        for index, gain in gains.items():
+            behind = 0.0 if index in self.choice else gap[index].mean(0).min().item()
+            hopeful = gain > max(_PROGRESS, behind / _CATCHING_UP)
+            self.patience[index] = _PATIENCE if hopeful else self.patience[index] - 1
 
     def ask(self, question: Callable[[Mechanism], Tensor]) -> Tensor:
         """Each column of the answer, from the rival chosen for it."""
@@ -82,3 +94,12 @@ class Contest(nn.Module):
             chosen = torch.tensor(self.choice, device=answer.device) == index
             answer = torch.where(chosen, question(self.kept[index]), answer)
         return answer
+
+
+def _calibrated(rival: Mechanism, x: Tensor, y: Tensor, known: Tensor) -> dict[str, Tensor]:
+    if known.ndim == 1:
+        return rival.calibrated(x[known], y[known])
+    members = zip(x.unbind(1), y.unbind(1), known.unbind(1), strict=True)
+    # A member that knows of no row takes the others'.
+    fits = [_calibrated(rival, *own) if own[2].any() else rival.calibrated(x[known], y[known]) for own in members]
+    return {name: torch.stack([fit[name] for fit in fits]) for name in fits[0]}

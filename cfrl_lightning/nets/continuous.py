@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 from zuko.transforms import MonotonicRQSTransform
 
 from cfrl_lightning.nets.mechanism import Mechanism
-from cfrl_lightning.nets.regression import sparse_regression
+from cfrl_lightning.nets.members import affine
+from cfrl_lightning.nets.regression import SMALLEST_SPREAD, sparse_regression
 
 Form = Literal["linear", "additive", "shaped", "spline"]
+FORMS: tuple[Form, ...] = get_args(Form)
 
 _BINS = 8
 _PARAMETERS = {"additive": 2, "shaped": 4, "spline": 4 + 3 * _BINS - 1}
@@ -49,8 +50,8 @@ class Continuous(Mechanism):
         if form != "linear":
             self.add_net(hidden_sizes, outputs * _PARAMETERS[form])
 
-    def calibrate(self, x: Tensor, y: Tensor) -> None:
-        self.weight, self.bias, self.spread = sparse_regression(x[:, : self.inputs], y)
+    def calibrated(self, x: Tensor, y: Tensor) -> dict[str, Tensor]:
+        return dict(zip(("weight", "bias", "spread"), sparse_regression(x[:, : self.inputs], y), strict=True))
 
     def forward(self, x: Tensor, u: Tensor) -> Tensor:
         location, scale, shape = self._parameters_at(x)
@@ -85,14 +86,15 @@ class Continuous(Mechanism):
     def _parameters_at(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The location, the scale and the parameters of T."""
         x = x[..., : self.inputs]
-        location = F.linear(x, self.weight, self.bias)
+        location = affine(x, self.weight, self.bias)
         if self.net is None:
             return location, self.spread, location[..., :0]
-        layout = (-1, len(self.bias))
-        free = self.net(x).unflatten(-1, layout)  # [..., parameters, outputs]
+        # The likelihood of a column that is exactly linear, such as an age, would rise without end and drown the rest.
+        layout, noisy = (-1, self.bias.shape[-1]), (self.spread > SMALLEST_SPREAD)[..., None, :]
+        free = self.net(x).unflatten(-1, layout) * noisy  # [..., parameters, outputs]
         log_scale = free[..., 1, :]
         if self.form == "additive":
-            log_scale = self.net[-1].get_parameter("bias").view(layout)[1]
+            log_scale = (self.net[-1].get_parameter("bias").unflatten(-1, layout) * noisy)[..., 1, :]
         scale = self.spread * _bounded(log_scale, 7).exp()
         return location + self.spread * free[..., 0, :], scale, free[..., 2:, :]
 

@@ -1,17 +1,34 @@
 """The structural equations of a group of variables that have the same causes."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from cfrl_lightning.core.schema import Variable
 from cfrl_lightning.nets.contest import Contest
-from cfrl_lightning.nets.continuous import Continuous, Form
+from cfrl_lightning.nets.continuous import FORMS, Continuous, Form
 from cfrl_lightning.nets.limits import Limits
 from cfrl_lightning.nets.mechanism import Mechanism
 from cfrl_lightning.nets.ordered import Ordered
+
+_SPLINE_COLUMNS = 16
+"""With more columns than this, splines sit out: they would take most of a run's time."""
+
+
+class Design(NamedTuple):
+    """Each network's layers, the forms that a continuous mechanism may take, and the settings of a `Contest`."""
+
+    hidden_sizes: Sequence[int] = (64, 64)
+    forms: Sequence[Form] = FORMS
+    members: int = 0
+    parsimony: float = 2.0
+
+    def rivals(self, narrow: int, wide: int) -> list[tuple[Form, int]]:
+        """Forms with their numbers of inputs, simplest first. A wide spline stands in for a wide `shaped`."""
+        pairs = [(form, width) for form in FORMS if form in self.forms for width in sorted({narrow, wide})]
+        return [pair for pair in pairs if pair != ("shaped", wide) or wide == narrow or "spline" not in self.forms]
 
 
 class Equations(nn.Module):
@@ -21,7 +38,7 @@ class Equations(nn.Module):
 
     Args:
         inputs: How many leading columns of x the simpler rivals read, and how many x has.
-        hidden_sizes: Each network's layers.
+        design: What the rivals are made of.
         persistent: The variables are the next values of x's first columns, so predict their change.
         continuous: Variables to treat as continuous although they have few levels.
         event: The one variable is an event, which may be the crossing of a limit.
@@ -34,7 +51,7 @@ class Equations(nn.Module):
         self,
         variables: list[Variable],
         inputs: tuple[int, int],
-        hidden_sizes: Sequence[int],
+        design: Design,
         persistent: bool = False,
         continuous: Collection[int] = (),
         event: bool = False,
@@ -48,11 +65,14 @@ class Equations(nn.Module):
         if ordered:
             levels = [list(map(variables[index].scaled, variables[index].levels)) for index in ordered]
             rivals: list[Mechanism] = [Limits(inputs[0]) if event else Ordered(inputs[0], levels, None)]
-            rivals += [Ordered(width, levels, hidden_sizes) for width in sorted(set(inputs))]
-            self.contests["ordered"] = Contest(rivals, len(ordered))
+            rivals += [Ordered(width, levels, design.hidden_sizes) for width in sorted(set(inputs))]
+            self.contests["ordered"] = Contest(rivals, len(ordered), design.members, design.parsimony)
         if count := len(self.columns["continuous"]):
-            rivals = [Continuous(width, count, form, hidden_sizes) for form, width in _forms(*inputs)]
-            self.contests["continuous"] = Contest(rivals, count)
+            rivals = [Continuous(width, count, form, design.hidden_sizes) for form, width in design.rivals(*inputs)]
+            self.contests["continuous"] = Contest(rivals, count, design.members, design.parsimony)
+            for index, (form, _) in enumerate(design.rivals(*inputs)):
+                if form == "spline" and count > _SPLINE_COLUMNS:
+                    self.contests["continuous"].patience[index] = 0
         low, high = torch.tensor([variable.limits for variable in variables]).T
         self.register_buffer("low", low, persistent=False)
         self.register_buffer("high", high, persistent=False)
@@ -82,16 +102,3 @@ class Equations(nn.Module):
 
     def _target(self, kind: str, x: Tensor, y: Tensor) -> Tensor:
         return y[..., self.columns[kind]] - self._base(kind, x)
-
-
-def _forms(narrow: int, wide: int) -> list[tuple[Form, int]]:
-    forms: list[tuple[Form, int]] = [
-        ("linear", narrow),
-        ("linear", wide),
-        ("additive", narrow),
-        ("additive", wide),
-        ("shaped", narrow),
-        ("spline", narrow),
-        ("spline", wide),
-    ]
-    return list(dict.fromkeys(forms))

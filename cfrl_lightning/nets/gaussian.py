@@ -19,8 +19,8 @@ class Gaussian(Mechanism):
         super().__init__(inputs)
         self.net = mlp(inputs, hidden_sizes, 2 * outputs, linear=lambda *sizes: weight_norm(nn.Linear(*sizes)))
 
-    def calibrate(self, x: Tensor, y: Tensor) -> None:
-        """All of it is learned by gradient updates."""
+    def calibrated(self, x: Tensor, y: Tensor) -> dict[str, Tensor]:
+        return {}
 
     def forward(self, x: Tensor, u: Tensor) -> Tensor:
         mean, log_spread = self._moments(x)

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from cfrl_lightning.nets.members import affine
 from cfrl_lightning.nets.ordered import Ordered
 
 _FACES = 6
@@ -22,19 +23,19 @@ class Limits(Ordered):
 
     def __init__(self, inputs: int) -> None:
         super().__init__(inputs, [[0.0, 1.0]], hidden_sizes=None)
-        faces = min(_FACES, 2 * inputs)
+        self.faces = faces = min(_FACES, 2 * inputs)
         self.register_buffer("weight", torch.zeros(faces, inputs))
         self.register_buffer("bias", torch.zeros(faces))
 
     def logits(self, x: Tensor) -> Tensor:
-        logit = F.linear(x[..., : self.inputs], self.weight, self.bias).logsumexp(-1, keepdim=True)
+        logit = affine(x[..., : self.inputs], self.weight, self.bias).logsumexp(-1, keepdim=True)
         return F.pad(logit, (1, 0))[..., None, :]
 
-    def calibrate(self, x: Tensor, y: Tensor) -> None:
+    def calibrated(self, x: Tensor, y: Tensor) -> dict[str, Tensor]:
         x, happened = x[:, : self.inputs], y[:, 0] > 0.5
         if happened.all() or not happened.any():
-            self.bias.fill_(20.0 if happened.all() else -20.0)
-            return
+            bias = x.new_full((self.faces,), 20.0 if happened.all() else -20.0)
+            return {"weight": x.new_zeros(self.faces, self.inputs), "bias": bias}
         weight, bias = (start.requires_grad_() for start in self._start(x, happened))
         optimizer = torch.optim.LBFGS(
             [weight, bias], max_iter=_ITERATIONS, history_size=10, line_search_fn="strong_wolfe"
@@ -50,7 +51,7 @@ class Limits(Ordered):
             return loss.detach()
 
         optimizer.step(objective)
-        self.weight, self.bias = weight.detach(), bias.detach()
+        return {"weight": weight.detach(), "bias": bias.detach()}
 
     def _start(self, x: Tensor, happened: Tensor) -> tuple[Tensor, Tensor]:
         """Faces across the single inputs whose extremes hold the most events."""
@@ -58,5 +59,5 @@ class Limits(Ordered):
         axes, along = torch.cat([identity, -identity]), torch.cat([x, -x], dim=1)
         usual = along[~happened]
         edge = usual.kthvalue(max(1, int(0.99 * len(usual))), dim=0).values
-        best = (along[happened] > edge).sum(0).argsort(descending=True, stable=True)[: len(self.bias)]
+        best = (along[happened] > edge).sum(0).argsort(descending=True, stable=True)[: self.faces]
         return _START_SLOPE * axes[best], -_START_SLOPE * edge[best]

@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor, nn
 
+from cfrl_lightning.nets.members import Members
 from cfrl_lightning.nets.mlp import mlp, zeroed
 
 
@@ -23,9 +25,16 @@ class Mechanism(nn.Module, ABC):
         """Add a network that starts as zero, so that training starts from the calibrated fit."""
         self.net = zeroed(mlp(self.inputs, hidden_sizes, outputs, "silu"))
 
+    def multiply(self, members: int) -> None:
+        """Become so many independent mechanisms, which take `[rows, members, size]`."""
+        for name in self.state_dict().keys() & dict(self.named_buffers()).keys():
+            setattr(self, name, torch.stack([self.get_buffer(name)] * members))
+        if self.net is not None:
+            self.net = Members(self.net, members)
+
     @abstractmethod
-    def calibrate(self, x: Tensor, y: Tensor) -> None:
-        """Fit the part that needs no gradient updates."""
+    def calibrated(self, x: Tensor, y: Tensor) -> dict[str, Tensor]:
+        """One member's values for the buffers, which need no gradient updates."""
 
     @abstractmethod
     def forward(self, x: Tensor, u: Tensor) -> Tensor:

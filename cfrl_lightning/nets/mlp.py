@@ -48,7 +48,7 @@ def zeroed(network: nn.Sequential) -> nn.Sequential:
 def group_lasso(network: nn.Sequential) -> Tensor:
     """A penalty that switches off whole inputs: a variable should have few causes."""
     first, *others = (layer.weight for layer in network if isinstance(layer, nn.Linear))
-    return first.norm(dim=0).sum() + sum(weight.norm() for weight in others)
+    return (first.norm(dim=-2).sum(-1) + sum(weight.norm(dim=(-2, -1)) for weight in others)).mean()
 
 
 class Dueling(nn.Module):

@@ -34,14 +34,14 @@ class Ordered(Mechanism):
         if hidden_sizes is not None:
             self.add_net(hidden_sizes, padded.numel())
 
-    def calibrate(self, x: Tensor, y: Tensor) -> None:
-        counts = torch.zeros_like(self.prior).scatter_add(1, self._index(y)[..., 0].T, torch.ones_like(y.T))
-        self.prior = (counts + 0.5 * self.levels.isfinite()).log()
+    def calibrated(self, x: Tensor, y: Tensor) -> dict[str, Tensor]:
+        counts = torch.zeros_like(self.levels).scatter_add(1, self._index(y)[..., 0].T, torch.ones_like(y.T))
+        return {"prior": (counts + 0.5 * self.levels.isfinite()).log()}
 
     def logits(self, x: Tensor) -> Tensor:
         """`[..., columns, levels]`."""
         if self.net is None:
-            return self.prior.expand(*x.shape[:-1], -1, -1)
+            return self.prior.expand(*x.shape[:-1], *self.levels.shape)
         return self.prior + self.net(x[..., : self.inputs]).unflatten(-1, self.levels.shape)
 
     def forward(self, x: Tensor, u: Tensor) -> Tensor:

@@ -7,7 +7,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 _ROUNDS = 30
-_SMALLEST_VARIANCE, _SMALLEST_SPREAD = 1e-12, 1e-5
+_SMALLEST_VARIANCE = 1e-12
+SMALLEST_SPREAD = 1e-5
 
 
 def sparse_regression(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -23,7 +24,7 @@ def sparse_regression(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     x, y = F.pad(x.double(), (0, 1), value=1), y.double()
     gram, totals = x.T @ x, y.square().sum(0)
     weight = torch.stack([_one_output(gram, *sums, len(x)) for sums in zip(y.T @ x, totals, strict=True)])
-    spread = (y - x @ weight.T).square().mean(0).sqrt().clamp(min=_SMALLEST_SPREAD)
+    spread = (y - x @ weight.T).square().mean(0).sqrt().clamp(min=SMALLEST_SPREAD)
     return weight[:, :-1].float(), weight[:, -1].float(), spread.float()
 
 

@@ -83,7 +83,7 @@ class BaseS(LearnedSCM):
         seen = steps[steps.has_next > 0]
         if not len(seen):
             return super().judge(steps)
-        self.world.judge(*self._problem(seen))
+        self.world.judge(*self._problem(seen), seen.has_next > 0)
         return super().judge(steps) | {"held_out_nll/dynamics": self.nll(seen).mean()}
 
     @property

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from cfrl_lightning.core.errors import require_positive
+from cfrl_lightning.core.errors import require, require_positive
 from cfrl_lightning.core.schema import ActionKind
 from cfrl_lightning.core.transitions import Transitions
-from cfrl_lightning.nets.equations import Equations
+from cfrl_lightning.nets.continuous import FORMS, Form
+from cfrl_lightning.nets.equations import Design, Equations
 from cfrl_lightning.scm.learned import LearnedSCM, Problem
 from cfrl_lightning.training.module import Metrics
 
@@ -25,6 +26,7 @@ class Flow(LearnedSCM):
         sparsity: The penalty on a network's weights, which is divided by the root of the number of rows.
         held_out: The share of episodes kept back to choose among mechanisms and to audit them.
         actions: With `auto`, one column of words or of a few whole numbers is discrete.
+        forms: The forms that compete for each continuous column. Fewer train faster.
     """
 
     def __init__(
@@ -34,17 +36,19 @@ class Flow(LearnedSCM):
         sparsity: float = 0.1,
         held_out: float = 0.15,
         actions: ActionKind = "auto",
+        forms: Sequence[Form] = FORMS,
     ) -> None:
         super().__init__(held_out)
         require_positive(learning_rate=learning_rate)
+        require(forms, f"forms needs at least one of {list(FORMS)}")
         self.save_hyperparameters(logger=False)
-        self.mechanism_sizes, self.mechanism_sparsity = hidden_sizes, sparsity
+        self.design, self.mechanism_sparsity = Design(hidden_sizes, forms), sparsity
 
     def build(self) -> None:
         super().build()
         schema = self.schema
         self.dynamics = Equations(
-            schema.observations, self.cause_sizes, self.mechanism_sizes, persistent=True, continuous=schema.steady
+            schema.observations, self.cause_sizes, self.design, persistent=True, continuous=schema.steady
         )
 
     def configure_optimizers(self) -> torch.optim.Optimizer:

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
@@ -15,7 +15,7 @@ from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.schema import Schema, Variable
 from cfrl_lightning.core.transitions import Outcome, Transitions
 from cfrl_lightning.nets.contest import Contest
-from cfrl_lightning.nets.equations import Equations
+from cfrl_lightning.nets.equations import Design, Equations
 from cfrl_lightning.scm.base import SCM
 from cfrl_lightning.training.module import BLOCK, Metrics
 
@@ -40,7 +40,7 @@ class LearnedSCM(SCM):
 
     action_kind = "auto"
     has_reward_equation: ClassVar[bool] = True
-    mechanism_sizes: Sequence[int] = (64, 64)
+    design = Design()
     mechanism_rate = 3e-3
     mechanism_sparsity = 0.1
     training_rows: Tensor
@@ -64,19 +64,19 @@ class LearnedSCM(SCM):
 
     def prepare(self, log: Log, schema: Schema | None = None) -> None:
         super().prepare(log, schema)
-        trained, _ = log.split(self.held_out)
+        trained, _ = self.split(log)
         self.training_rows.fill_(len(trained))
         self.calibrate(self._some(log, trained, _CALIBRATION_ROWS))
 
     def build(self) -> None:
-        schema, layers = self.schema, self.mechanism_sizes
+        schema, design = self.schema, self.design
         size, (narrow, wide) = len(schema.observations), self.cause_sizes
         self.register_buffer("training_rows", torch.ones(()))
-        self.termination = Equations([Variable.counting(2)], (narrow + size, wide + size), layers, event=True)
+        self.termination = Equations([Variable.counting(2)], (narrow + size, wide + size), design, event=True)
         if self.has_reward_equation:
-            self.reward = Equations([schema.reward], (narrow + size + 1, wide + size + 1), layers)
+            self.reward = Equations([schema.reward], (narrow + size + 1, wide + size + 1), design)
         choices = [Variable.counting(len(schema.labels))] if schema.labels else schema.actions
-        self.behaviour = Equations(choices, (size, size), layers)
+        self.behaviour = Equations(choices, (size, size), design)
 
     @property
     def cause_sizes(self) -> tuple[int, int]:
@@ -99,18 +99,18 @@ class LearnedSCM(SCM):
 
     def abduce(self, steps: Transitions) -> Tensor:
         noise = self.abduce_next(self.causes(steps.observation, steps.action), steps.next_observation)
-        noises = [torch.where(steps.has_next[:, None] > 0, noise, torch.randn_like(noise))]
+        noises = [torch.where(steps.has_next[..., None] > 0, noise, torch.randn_like(noise))]
         for equations, x, y, _ in self._endings(steps).values():
             noises.append(equations.abduce(x.nan_to_num(), y.nan_to_num()).masked_fill(y.isnan(), 0))
         return torch.cat(noises, dim=-1)
 
     def predict(self, observation: Tensor, action: Tensor, noise: Tensor) -> Outcome:
         causes = self.causes(observation, action)
-        next_observation = self.predict_next(causes, noise[:, :-2])
+        next_observation = self.predict_next(causes, noise[..., :-2])
         seen = next_observation * self.schema.ends_observed
-        terminated = self.termination(torch.cat([seen, causes], dim=-1), noise[:, -2:-1])
-        reward = self.predict_reward(causes, torch.cat([terminated, seen], dim=-1), noise[:, -1:])
-        return Outcome(next_observation, reward[:, 0], terminated[:, 0])
+        terminated = self.termination(torch.cat([seen, causes], dim=-1), noise[..., -2:-1])
+        reward = self.predict_reward(causes, torch.cat([terminated, seen], dim=-1), noise[..., -1:])
+        return Outcome(next_observation, reward[..., 0], terminated[..., 0])
 
     def predict_reward(self, causes: Tensor, effects: Tensor, noise: Tensor) -> Tensor:
         """r, given `causes(s, a)`, then d and s′, and h's noise."""
@@ -129,8 +129,8 @@ class LearnedSCM(SCM):
         return {**self._endings(steps), "behaviour": behaviour}
 
     def calibrate(self, steps: Transitions) -> None:
-        for contest, x, y in self._known(steps):
-            contest.calibrate(x, y)
+        for contest, *data in self._known(steps):
+            contest.calibrate(*data)
         for equations, _, _, known in self.problems(steps).values():
             if not known.any():  # In a log of single decisions, nothing follows a step.
                 for contest in equations.contests.values():
@@ -158,7 +158,7 @@ class LearnedSCM(SCM):
     def on_train_start(self) -> None:
         super().on_train_start()
         log = self.trainer.datamodule.log  # type: ignore[attr-defined]
-        self.judged = self._some(log, log.split(self.held_out)[1], _JUDGING_ROWS)
+        self.judged = self._some(log, self.split(log)[1], _JUDGING_ROWS)
         if self.global_step == 0:
             self.report({f"scm/{name}": value.item() for name, value in self.after_block().items()})
 
@@ -169,8 +169,8 @@ class LearnedSCM(SCM):
 
     def judge(self, steps: Transitions) -> Metrics:
         """Keep what fits these held-out steps best, and return that fit."""
-        for contest, x, y in self._known(steps):
-            contest.judge(x, y)
+        for contest, *data in self._known(steps):
+            contest.judge(*data)
         return {
             f"held_out_nll/{name}": equations.nll(x, y).sum(-1)[known > 0].mean()
             for name, (equations, x, y, known) in self.problems(steps).items()
@@ -181,27 +181,27 @@ class LearnedSCM(SCM):
     def _equations(self) -> list[Equations]:
         return [child for child in self.children() if isinstance(child, Equations)]
 
-    def _known(self, steps: Transitions) -> Iterator[tuple[Contest, Tensor, Tensor]]:
+    def _known(self, steps: Transitions) -> Iterator[tuple[Contest, Tensor, Tensor, Tensor]]:
         for equations, x, y, known in self.problems(steps).values():
             if known.any():
-                for contest, target in equations.parts(x[known > 0], y[known > 0]):
-                    yield contest, x[known > 0], target
+                for contest, target in equations.parts(x, y):
+                    yield contest, x, target, known > 0
 
     def _endings(self, steps: Transitions) -> dict[str, Problem]:
         seen = steps.next_observation * self.schema.ends_observed
         causes = torch.cat([seen, self.causes(steps.observation, steps.action)], dim=-1)
-        terminated, known = steps.terminated[:, None], torch.ones_like(steps.reward)
+        terminated, known = steps.terminated[..., None], torch.ones_like(steps.reward)
         endings = {"termination": (self.termination, causes, terminated, known)}
         if self.has_reward_equation:
-            endings["reward"] = self.reward, torch.cat([terminated, causes], dim=-1), steps.reward[:, None], known
+            endings["reward"] = self.reward, torch.cat([terminated, causes], dim=-1), steps.reward[..., None], known
         return endings
 
     def _choice(self, action: Tensor) -> Tensor:
-        return action[:, None].float() if self.schema.labels else action
+        return action[..., None].float() if self.schema.labels else action
 
     def _some(self, log: Log, steps: np.ndarray, most: int) -> Transitions:
         chosen = np.random.default_rng(0).permutation(steps)[:most]
-        return Transitions.of(log, self.schema, chosen).to(self.device)
+        return self.scaled(log, chosen).to(self.device)
 
 
 def _within(values: Tensor, variables: list[Variable], margin: float) -> Tensor:

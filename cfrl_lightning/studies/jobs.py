@@ -57,7 +57,8 @@ class Job:
         """The fit of this run's SCM, which every run with the same log, model and seed shares."""
         data = self.config["data"]["init_args"]
         scm = deepcopy(data.get("scm"))
-        if scm is None or "env" in data or data["scm_checkpoint"] or not resolve_name(scm["class_path"]).learns:
+        offline = resolve_name(self.config["data"]["class_path"]).offline
+        if scm is None or not offline or data["scm_checkpoint"] or not resolve_name(scm["class_path"]).learns:
             return None
         agent = self.config["model"]
         scm["init_args"]["actions"] = agent["init_args"].get("actions", resolve_name(agent["class_path"]).action_kind)

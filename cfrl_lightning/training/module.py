@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from lightning import LightningModule
 from torch import Tensor, nn
@@ -13,6 +14,7 @@ from cfrl_lightning.core.errors import InputError, require
 from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.schema import ActionKind, Schema
 from cfrl_lightning.core.seeding import seeded
+from cfrl_lightning.core.spans import spanning
 from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.training.checkpoint import FORMAT, KEY
 
@@ -71,6 +73,15 @@ class Module(LightningModule, ABC):
         """Get ready to learn from a log, in another module's scaling if its schema is given."""
         self.fingerprint = log.fingerprint
         self.adopt(schema or Schema.of(log, self.hparams.get("actions", self.action_kind)))
+
+    def split(self, log: Log) -> tuple[np.ndarray, np.ndarray]:
+        """The steps that it trains on, and those held out."""
+        return log.split(self.held_out)
+
+    def scaled(self, log: Log, steps: np.ndarray) -> Transitions:
+        """Some steps as it learns from them."""
+        single = Transitions.of(log, self.schema, steps)
+        return single if self.n_step == 1 else spanning(single, log, steps, self.n_step, self.hparams["discount"])
 
     def adopt(self, schema: Schema) -> None:
         self.schema = schema

@@ -17,7 +17,7 @@ from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.datasets.columns import Columns
 from cfrl_lightning.datasets.limits import check_rows
 from cfrl_lightning.datasets.marked import vacant_log, write_marked
-from cfrl_lightning.datasets.reading import InMemory, read_log
+from cfrl_lightning.datasets.reading import InMemory, fetch, read_log
 from cfrl_lightning.datasets.steps import Steps
 from cfrl_lightning.scm.saved import load_scm
 from cfrl_lightning.workflows.runs import fit
@@ -63,10 +63,8 @@ def augment_log(
     assert source is not None
     log = read_log(source, columns)
     require(log.rewards is not None, f"{log.source}: no reward column")
-    require(
-        not (path.exists() and isinstance(source, str | Path) and path.samefile(log.source)),
-        f"{path} is the log itself",
-    )
+    itself = path.exists() and isinstance(source, str | Path) and path.samefile(fetch(source))
+    require(not itself, f"{path} is the log itself")
     check_rows(len(log) * (1 + per_step * horizon))
     with TemporaryDirectory() as folder:
         settings = {"data.columns": vars(columns), "seed_everything": seed, "trainer.default_root_dir": folder}
@@ -87,16 +85,14 @@ def augment_log(
 
 def _joined(log: Log, steps: np.ndarray, schema: Schema, branches: Transitions, branch: np.ndarray) -> Log:
     """The log's own steps, unrounded, and then the generated ones. An episode ends wherever its record breaks."""
-    order = [log.observation_names.index(name) for name in schema.observation_names]
+    log = schema.aligned(log)
     before, after = (
-        np.concatenate([schema.recoded(real[steps][:, order], log.categories), _restored(schema, made.numpy())])
+        np.concatenate([real[steps], _restored(schema, made.numpy())])
         for real, made in [(log.observations, branches.observation), (log.next_observations, branches.next_observation)]
     )
+    real_actions = log.actions[steps]
     if schema.labels:
-        real_actions = schema.label_numbers[schema.label_indices(log.actions[steps], log.action_words)]
-    else:
-        names = [action.name for action in schema.actions]
-        real_actions = log.actions[steps][:, [0] if len(names) == 1 else list(map(log.action_names.index, names))]
+        real_actions = schema.label_numbers[schema.label_indices(real_actions, log.action_words)]
     assert log.rewards is not None
     written = Steps(
         observations=before,
@@ -106,7 +102,7 @@ def _joined(log: Log, steps: np.ndarray, schema: Schema, branches: Transitions, 
         terminated=np.concatenate([log.terminated[steps], branches.terminated.numpy() > 0]),
         truncated=np.concatenate([~log.goes_on(steps), np.diff(branch, append=-1) != 0]),
         observation_names=schema.observation_names,
-        action_names=[action.name for action in schema.actions],
+        action_names=log.action_names,
         action_words=schema.words,
         action_bounds=log.action_bounds,
         categories=schema.categories,

@@ -12,7 +12,7 @@ from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.loggers import Logger
 
 from cfrl_lightning.agents import Agent
-from cfrl_lightning.callbacks import Audit, Rollouts, RunFolder
+from cfrl_lightning.callbacks import Audit, Estimate, Rollouts, RunFolder
 from cfrl_lightning.callbacks.run_folder import LAST, RunLogger, write_metrics
 from cfrl_lightning.core.errors import InputError, located, require
 from cfrl_lightning.core.seeding import seeded
@@ -34,11 +34,13 @@ class Run:
 
     Attributes:
         folder: Where its files are. None if it wrote none, as on every rank but the first.
+        remarks: What the estimate shows, or why there is none, in sentences.
     """
 
     metrics: dict[str, float]
     folder: Path | None
     has_policy: bool
+    remarks: list[str]
 
     @property
     def checkpoint(self) -> Path:
@@ -75,6 +77,7 @@ class Pipeline(LightningCLI):
         add_run_arguments(parser)
         parser.add_lightning_class_args(Rollouts, "rollouts")
         parser.add_lightning_class_args(Audit, "audit")
+        parser.add_lightning_class_args(Estimate, "estimate")
         parser.set_defaults({"data": {"class_path": "cfrl_lightning.datamodules.OfflineDataModule"}})
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
@@ -105,6 +108,10 @@ class Pipeline(LightningCLI):
         data.check(self.model)
         self.config_init.rollouts.check(self.model)
         self.config_init.audit.check(self.model)
+        estimate = self.config_init.estimate
+        require(data.offline or not estimate.enabled, "an online run has no fixed log to make an estimate from")
+        if estimate.enabled is None:
+            estimate.enabled = self.scoring and data.offline and not self.config_init.rollouts.envs
 
     def instantiate_trainer(self, **kwargs: Any) -> Any:
         settings = self.config_init.trainer
@@ -151,7 +158,7 @@ class Pipeline(LightningCLI):
             metrics["logged/return"] = float(returns.mean())
         if folder is not None:
             write_metrics(folder, metrics)
-        return Run(metrics, folder, isinstance(self.model, Agent))
+        return Run(metrics, folder, isinstance(self.model, Agent), self.config_init.estimate.remarks)
 
     def _folder(self) -> Path | None:
         logger = self.trainer.logger

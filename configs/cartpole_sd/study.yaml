@@ -13,3 +13,5 @@ rollouts:
 audit:
   oracle: CartPoleSD-v0
   pictures: false
+estimate:
+  enabled: false

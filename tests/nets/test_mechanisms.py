@@ -36,7 +36,7 @@ def test_posterior_noise_gives_the_outcome_and_is_standard_normal():
 
 def test_a_limit_holds_far_beyond_the_examples():
     x, limits = torch.randn(1_000, 4), Limits(4)
-    limits.calibrate(x, (x[:, 2:3].abs() > 1.8).float())
+    limits.load_state_dict(limits.calibrated(x, (x[:, 2:3].abs() > 1.8).float()), strict=False)
     far = torch.tensor([[0, 0, 30.0, 0], [0, 0, -30, 0], [5, -5, 0, 5]])
     assert limits(far, torch.zeros(3, 1)).flatten().tolist() == [1, 1, 0]
 
