@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from cfrl_lightning import Trainer, whatif
+from cfrl_lightning import Columns, Trainer, read_log, whatif
 from cfrl_lightning.datamodules import OfflineDataModule
 from cfrl_lightning.datasets.steps import Steps
 from cfrl_lightning.datasets.writing import frame_of_log
+from cfrl_lightning.envs import dosing
 from cfrl_lightning.workflows.quiet import quiet
 
 
@@ -135,3 +136,16 @@ class Prizes:
         if not discrete:
             action = action * rng.random(len(step))
         return Steps(cls.states[step], action, action * cls.prizes[step], terminated=step == 7).to_log("prizes")
+
+
+def ward_log(patients, seed=0, tablets=True, care=dosing.usual_care):
+    columns = Columns(dosing.OBSERVATIONS, ["dose"], episode="patient", terminated="stopped")
+    return read_log(dosing.ward(patients, seed, tablets, care), columns)
+
+
+def dosing_rule(observation, target=dosing.TARGET):
+    """Tablets that steer toward a pressure, worked out from the ward's equations."""
+    weight, admission, pressure, level = observation.T
+    effect = np.clip((admission - target + 0.5 * (pressure - target)) / 70, 0, 0.63)
+    milligrams = (effect / (1 - effect) - 0.5 * level) * weight
+    return (milligrams / dosing.TABLET).round().clip(0, dosing.MOST_TABLETS).astype(int)

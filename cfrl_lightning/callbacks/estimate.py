@@ -6,14 +6,14 @@ from lightning import Callback, LightningModule, Trainer
 
 from cfrl_lightning.agents import BCOL, Agent
 from cfrl_lightning.agents.policy import policy_of
-from cfrl_lightning.core.errors import require, require_positive
+from cfrl_lightning.core.errors import require
 from cfrl_lightning.core.seeding import seeded
 from cfrl_lightning.evaluation.estimate import Estimator, Verdict, withheld
 from cfrl_lightning.scm.halves import Halves
 from cfrl_lightning.training.aside import fit_aside
 from cfrl_lightning.training.loading import revive
 
-MODEL_STEPS, MODEL_BATCH = 1_500, 64
+MODEL_STEPS, MODEL_BATCH = 800, 64
 _TWIN_SHARE = 0.2
 
 
@@ -52,7 +52,5 @@ class Estimate(Callback):
             twin = revive(agent.describe(), agent.state_dict(), trust=True).train()
             half = data.serving(log.only(models.seen(log)[:, 0]), models.member(0))
             fit_aside(twin, half, max(1, int(_TWIN_SHARE * trainer.max_steps)), trainer)
-        import os,torch
-        if "DUMP" in os.environ: torch.save((models.schema,models.state_dict(),log,[(m.describe(),m.state_dict()) for m in (agent,twin)]),os.environ["DUMP"])
         estimator = Estimator(models, log, self.horizon)
         return estimator(policy_of(agent).start, not isinstance(agent, BCOL), twin and policy_of(twin.eval()).start)

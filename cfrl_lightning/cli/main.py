@@ -53,8 +53,10 @@ def _run(command: str, typed: list[str]) -> None:
     run = launch(typed, scoring=command == "validate")
     if "--json" in typed:
         rank_zero_only(printing.show_json)(run.metrics)
+        for remark in run.remarks:
+            rank_zero_only(print)(remark, file=sys.stderr)
     else:
-        rank_zero_only(printing.show_run)(run.metrics, run.folder, run.has_policy)
+        rank_zero_only(printing.show_run)(run.metrics, run.folder, run.has_policy, run.remarks)
 
 
 def _call(command: str, typed: list[str]) -> None:

@@ -13,6 +13,9 @@ _MEANINGS = {
     "score": "the same, where random play is 0 and an expert 100",
     "spent": "departures from the logged behaviour in an episode",
     "spent_at": "their mean step",
+    "estimate/return": "the policy's mean return, estimated from the log",
+    "estimate/return_low": "its 95% interval starts here",
+    "estimate/return_high": "and ends here",
 }
 
 
@@ -29,12 +32,14 @@ def show_facts(facts: dict[str, Any]) -> None:
         print(f"Caution: {shown(caution)}.")
 
 
-def show_run(metrics: dict[str, float], folder: Path | None, has_policy: bool) -> None:
+def show_run(metrics: dict[str, float], folder: Path | None, has_policy: bool, remarks: list[str]) -> None:
     """The closing summary: the policy's return beside the log's, any other figures, and where the files are."""
-    rows = [(name, shown(value), _MEANINGS.get(name.partition("/")[0], "")) for name, value in metrics.items()]
+    rows = [(name, shown(value), _meaning(name)) for name, value in metrics.items()]
     _show(sorted(rows, key=lambda row: not row[2]))
-    if has_policy and not any(name.startswith("return/") for name in metrics):
-        print("No policy was scored in an environment; --rollouts.envs names one.")
+    if remarks:
+        print("", *remarks, sep="\n")
+    elif has_policy and not any(name.startswith("return/") for name in metrics):
+        print("The policy was not scored. `cfrl validate` estimates its return, and --rollouts.envs plays it.")
     if folder is not None:
         files = [
             path.relative_to(folder)
@@ -43,6 +48,10 @@ def show_run(metrics: dict[str, float], folder: Path | None, has_policy: bool) -
         ]
         print(f"\nFiles:  {folder}  ({', '.join(map(str, files))})")
         print(f"Curves: tensorboard --logdir {folder}")
+
+
+def _meaning(name: str) -> str:
+    return _MEANINGS.get(name) or _MEANINGS.get(name.partition("/")[0], "")
 
 
 def _show(rows: list[tuple[str, ...]]) -> None:

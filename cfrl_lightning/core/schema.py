@@ -155,7 +155,11 @@ class Schema:
     def aligned(self, log: Log) -> Log:
         """A log with the same columns, put in this order and with these categories."""
         actions = [variable.name for variable in self.actions]
-        if (log.observation_names, log.action_names, log.categories) == (self.observation_names, actions, self.categories):
+        if (log.observation_names, log.action_names, log.categories) == (
+            self.observation_names,
+            actions,
+            self.categories,
+        ):
             return log
         with located(log.source):
             order = _positions("observations", log.observation_names, self.observation_names)

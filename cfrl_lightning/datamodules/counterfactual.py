@@ -13,10 +13,10 @@ from cfrl_lightning.core.errors import InputError, located, require, require_pos
 from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.seeding import seeded
 from cfrl_lightning.core.transitions import Transitions
-from cfrl_lightning.training.aside import fit_for_all
 from cfrl_lightning.datamodules.offline import Blocks, OfflineDataModule
 from cfrl_lightning.scm import SCM, Flow
 from cfrl_lightning.scm.saved import SAVED_SCM, load_scm
+from cfrl_lightning.training.aside import fit_for_all
 from cfrl_lightning.training.checkpoint import KEY
 from cfrl_lightning.training.module import Module
 from cfrl_lightning.training.trainer import Trainer

@@ -15,12 +15,12 @@ from cfrl_lightning.core.errors import require, require_positive
 from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.seeding import seeded
 from cfrl_lightning.core.transitions import Transitions
-from cfrl_lightning.training.aside import fit_for_all
 from cfrl_lightning.datamodules.offline import Blocks, OfflineDataModule
 from cfrl_lightning.datasets.arrays import write_arrays
 from cfrl_lightning.envs.making import check_fit, make
 from cfrl_lightning.evaluation.exploration import Exploration
 from cfrl_lightning.scm import SCM
+from cfrl_lightning.training.aside import fit_for_all
 from cfrl_lightning.training.module import BLOCK, Module
 
 REPLAY = "replay.npz"

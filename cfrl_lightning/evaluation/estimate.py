@@ -6,17 +6,21 @@ import numpy as np
 import torch
 from scipy import stats
 
+from cfrl_lightning.core.cuts import cuts
 from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.seeding import seeded
-from cfrl_lightning.core.cuts import cuts
 from cfrl_lightning.evaluation.fitted_q import FittedQ
-from cfrl_lightning.evaluation.reruns import Reruns
+from cfrl_lightning.evaluation.reruns import Rerun, Reruns
 from cfrl_lightning.evaluation.rollouts import Start
 from cfrl_lightning.evaluation.support import support
 from cfrl_lightning.scm.halves import MEMBERS, Halves
 
 FEWEST_EPISODES = 20
-_NOTEWORTHY = 0.1
+_NOTEWORTHY = 0.05
+_SHRINKAGE = 0.25
+"""Models of a small log err alike, which their spread cannot show. This share of a claimed change allows for it."""
+
+_NOT_SHOWN = "The policy is not shown to beat the logged behaviour"
 
 
 @dataclass
@@ -34,7 +38,7 @@ def withheld(log: Log) -> Verdict | None:
     return Verdict(
         remarks=[
             f"No estimate: it needs {FEWEST_EPISODES} episodes to measure its own error, and the log has {count}.",
-            "The policy is not shown to beat the logged behaviour.",
+            f"{_NOT_SHOWN}.",
         ]
     )
 
@@ -54,6 +58,9 @@ class Estimator:
         self.unseen = ~models.seen(log)[self.reruns.episode]
         counted = np.arange(len(log)) - log.firsts[log.episode] < self.cuts[log.episode]
         self.logged = np.bincount(log.episode, log.rewards * counted)
+        self.outruns_log = (self.cuts > cuts(log)).mean() > _NOTEWORTHY
+        lowest, highest = models.schema.reward.limits
+        self.attainable = np.array([min(lowest, 0), max(highest, 0)]) * models.schema.reward.scale * self.cuts.max()
         self.monotony = support(log, discrete=bool(models.schema.labels)).monotony
 
     @torch.no_grad()
@@ -64,30 +71,54 @@ class Estimator:
             markov: Whether its action depends on the observation alone, as fitted Q evaluation needs.
             twin: If it learned from this log, a copy that was trained further on the first member's half.
         """
-        own, fresh = (self._rerun(start, own_noise) for own_noise in (True, False))
-        returns = self._per_episode(own.returns)
-        flattery = 0.0 if twin is None else max(0.0, _favour(self._rerun(twin).returns - own.returns))
-        value = returns.mean() - flattery / 2
-        figures = {"return": value, "replay": returns.mean(), "flattery": flattery / 2}
-
-        # Three errors that are independent of each other, each as half a 95% interval.
-        model_error = stats.t.ppf(0.975, MEMBERS // 2) * own.returns.mean(0).std(ddof=1)
-        noise_error = returns.mean() - self._per_episode(fresh.returns).mean()
-        reach = np.linalg.norm([_sampling_error(returns), model_error, noise_error])
-        gains = returns - self.logged[np.unique(self.reruns.episode)]
-        gain_reach = np.linalg.norm([_sampling_error(gains), model_error, noise_error])
-        low, high = value - reach - flattery / 2, value + reach
-        miss = 0
+        own = self._rerun(start)
+        returns, redrawn = map(self._per_episode, (own.returns, self._rerun(start, own_noise=False).returns))
+        flattery = 0.0 if twin is None else _flattery(self._rerun(twin).returns - own.returns)
+        value, figures, miss = returns.mean() - flattery, {"replay": returns.mean()}, 0.0
         if markov:
             with seeded("fitted Q"):
-                figures["fitted_q"] = self.fitted_q.logged(start())
-                miss = figures["fitted_q"] - self.fitted_q.modelled(start())
-            low, high = low + min(miss, 0), high + max(miss, 0)
-        unsupported = own.unsupported.sum() / own.steps.sum()
-        figures |= dict(return_low=low, return_high=high, unsupported=unsupported, miss=miss, model_error=model_error, noise_error=noise_error, sampling=_sampling_error(returns), gain_reach=gain_reach)
-        return Verdict(figures)
+                figures["fitted_q"], miss = self.fitted_q(start())
 
-    def _rerun(self, start: Start, own_noise: bool = True):
+        # Each error is half a 95% interval. If the model is right, redrawing the noise changes no mean.
+        spread = stats.t.ppf(0.975, MEMBERS // 2) * own.returns.mean(0).std(ddof=1)
+        shrinkage = _SHRINKAGE * (value - self.logged.mean())
+        model_error = np.linalg.norm([spread, returns.mean() - redrawn.mean(), shrinkage])
+        reach = np.hypot(_sampling_error(returns), model_error)
+        low, high = value - reach - flattery + min(miss, 0), value + reach + max(miss, 0)
+
+        # Where there is no evidence, a policy may do as badly or as well as any episode has.
+        unsupported = own.unsupported.sum() / own.steps.sum()
+        doubt = 1.0 if self.monotony or unsupported >= 0.5 else unsupported / (1 - unsupported)
+        seen = [*self.logged, *np.quantile(own.returns, [0.025, 0.975])]
+        low, high = low + doubt * min(min(seen) - low, 0), high + doubt * max(max(seen) - high, 0)
+
+        # The logged mean has a sampling error too, some of which the replay shares.
+        gains = returns - self.logged[np.unique(self.reruns.episode)]
+        margin = max(0, np.hypot(_sampling_error(gains), model_error) - reach)
+        attained = np.clip([value, low, high], *self.attainable)
+        interval = dict(zip(("return", "return_low", "return_high"), attained, strict=True))
+        return Verdict(
+            interval | figures | {"unsupported": unsupported},
+            [self._comparison(low - margin, high + margin), *self._reasons(unsupported, abs(miss) > reach)],
+        )
+
+    def _comparison(self, low: float, high: float) -> str:
+        if self.outruns_log:
+            return f"{_NOT_SHOWN}: the horizon is past where the log's episodes were cut."
+        if low > self.logged.mean():
+            return (
+                "The policy is shown to beat the logged behaviour, if nothing unlogged drove both action and outcome."
+            )
+        if high < self.logged.mean():
+            return "The policy is shown to do worse than the logged behaviour."
+        return f"{_NOT_SHOWN}: the log cannot tell them apart."
+
+    def _reasons(self, unsupported: float, missed: bool) -> list[str]:
+        left = f"{unsupported:.0%} of the policy's steps are in states, or take actions, that the log hardly shows"
+        reasons = [self.monotony, unsupported >= _NOTEWORTHY and left, missed and "the models and fitted Q disagree"]
+        return [f"The interval is wide because {reason}." for reason in reasons if reason]
+
+    def _rerun(self, start: Start, own_noise: bool = True) -> Rerun:
         with seeded("reruns"):  # Every policy meets the same noise.
             return self.reruns(start, own_noise)
 
@@ -97,9 +128,12 @@ class Estimator:
         return np.bincount(episode, returns.mean(1, where=self.unseen)) / np.bincount(episode)
 
 
-def _favour(lead: np.ndarray) -> float:
-    """How much more the first member makes of a `[reruns, members]` lead than the one that saw the other half."""
-    return float((lead[:, 0] - lead[:, 1]).mean())
+def _flattery(lead: np.ndarray) -> float:
+    """How much a model overrates a policy that learned from the same log, from its twin's `[reruns, members]` lead.
+
+    The first member shares the twin's luck, and the second has the opposite luck, so they differ by twice that.
+    """
+    return max(0.0, (lead[:, 0] - lead[:, 1]).mean() / 2)
 
 
 def _sampling_error(values: np.ndarray) -> float:

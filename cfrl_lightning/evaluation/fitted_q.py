@@ -34,29 +34,30 @@ class FittedQ:
         ridge = torch.diag(F.pad(taken.new_full((taken.shape[1] - 1,), _RIDGE), (0, 1)))
         self.regression = torch.linalg.solve(taken.T @ taken + ridge, taken.T).float()
 
-    def logged(self, act: Act) -> float:
-        """The policy's mean return, from the logged outcomes. No model has a part in it."""
-        return self._value(act, self.rows.by_action().outcome)
+    def __call__(self, act: Act) -> tuple[float, float]:
+        """The policy's mean return from the logged outcomes, in which no model has a part, and the models' miss.
 
-    def modelled(self, act: Act) -> float:
-        """The same, with each logged outcome replaced by those that the models which never saw it draw."""
+        The miss is how far that lies from the same fit to outcomes that the models draw for the same steps, less
+        what chance explains. A bias of the fit itself cancels, and one of the models does not.
+        """
         rows = for_members(self.rows)
         drawn = self.models.predict(rows.observation, rows.action, self.models.abduce(rows)[torch.randperm(len(rows))])
-        return self._value(act, Outcome(*(part[self.unseen].unflatten(0, (len(rows), -1)) for part in drawn)))
+        unseen = Outcome(*(part[self.unseen].unflatten(0, (len(rows), -1)) for part in drawn))
+        draws = map(Outcome, *(part.unbind(1) for part in unseen))
+        logged, *modelled = (self._value(act, outcome) for outcome in (self.rows.outcome, *draws))
+        gap = logged - np.mean(modelled)
+        return logged, np.sign(gap) * max(0, abs(gap) - 2 * np.std(modelled, ddof=1))
 
-    def _value(self, act: Act, outcomes: Outcome) -> float:
-        """From `[rows, draws]` outcomes of the logged actions."""
+    def _value(self, act: Act, outcome: Outcome) -> float:
         schema, (low, high) = self.models.schema, self.rows.reward.aminmax()
-        following = torch.zeros_like(self.regression.T)
-        for state, ended in zip(outcomes.next_observation.unbind(1), outcomes.terminated.unbind(1), strict=True):
-            following += (1 - ended[:, None]) * self._features(state, scaled_actions(act, schema, state))
-        going = (1 - outcomes.terminated).sum(1)
-        following, going = following / going.clamp(min=1)[:, None], going / outcomes.reward.shape[1]
-        first = self._features(self.starts, scaled_actions(act, schema, self.starts))
-
-        reward, future, returns = outcomes.reward.mean(1), torch.zeros(len(going)), torch.zeros(len(first))
+        first, following = (
+            self._features(state, scaled_actions(act, schema, state))
+            for state in (self.starts, outcome.next_observation)
+        )
+        future, returns = torch.zeros(len(following)), torch.zeros(len(first))
         for left in range(1, self.cuts.max() + 1):
-            q, bounds = self.regression @ (reward + going * future), (left * low.clamp(max=0), left * high.clamp(min=0))
+            q = self.regression @ outcome.reward.addcmul(1 - outcome.terminated, future)
+            bounds = left * low.clamp(max=0), left * high.clamp(min=0)
             returns = torch.where(self.cuts >= left, (first @ q).clamp(*bounds), returns)
             before, future = future, (following @ q).clamp(*bounds)
             if (future - before).abs().mean() < _SETTLED * future.abs().mean():

@@ -13,10 +13,10 @@ from cfrl_lightning.evaluation.rollouts import Act, Start
 from cfrl_lightning.scm.base import CHUNK
 from cfrl_lightning.scm.halves import MEMBERS, Halves
 
-_STEPS, _FEWEST, _MOST = 300_000, 100, 2_000
+_STEPS, _FEWEST, _MOST = 400_000, 100, 1_000
 """Reruns number `_STEPS` over the longest cut, within these bounds."""
 
-_LOGGED_STEPS, _ROUNDS = 100_000, 4
+_LOGGED_STEPS = 100_000
 
 
 class Rerun(NamedTuple):
@@ -68,12 +68,6 @@ class Reruns:
 
     def __call__(self, start: Start, own_noise: bool = True) -> Rerun:
         """Each step has its logged noise while that lasts, and then that of a random logged step."""
-        rounds = [self._round(start, own_noise)]
-        more = min(_ROUNDS - 1, int(_STEPS // 4 / rounds[0].steps.mean(1).sum()))  # Short episodes are cheap.
-        rounds += [self._round(start, own_noise) for _ in range(more)]
-        return Rerun(*np.mean(rounds, axis=0))
-
-    def _round(self, start: Start, own_noise: bool) -> Rerun:
         act, models, state = start(), self.models, self.starts.clone()
         running, totals = torch.ones(state.shape[:2]), torch.zeros(*state.shape[:2], 3)
         for step in range(self.cut.max()):

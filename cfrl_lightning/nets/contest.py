@@ -13,6 +13,7 @@ from cfrl_lightning.nets.mlp import Follower, group_lasso
 _AVERAGING = 0.02
 _PATIENCE = 4
 _PROGRESS = 1e-3  # nats
+_WILD = 10.0  # nats
 _CATCHING_UP = 10
 """A rival must be on course to lead in some column within so many judgings."""
 
@@ -71,15 +72,15 @@ class Contest(nn.Module):
         gains = {}
         for index in self.learning:
             rival = self.averaged[index].network
-            score = rival.nll(x, y)[known].sum(-1).mean().item()
+            score = _tempered(rival.nll(x, y)[known]).sum(-1).mean().item()
             gains[index] = self.best[index] - score
             if score < self.best[index]:
                 self.best[index] = score
                 self.kept[index].load_state_dict(rival.state_dict())
-        nll = torch.stack([rival.nll(x, y)[known] for rival in self.kept]).nan_to_num(1e9, 1e9)  # [rivals, rows, columns]
+        nll = _tempered(torch.stack([rival.nll(x, y)[known] for rival in self.kept]))  # [rivals, rows, columns]
         gap = nll - nll.take_along_dim(nll.mean(1, keepdim=True).argmin(0, keepdim=True), dim=0)
         # The spread is capped: one wild row must not excuse the rival that it shows to be wrong.
-        error = gap.clamp(-10, 10).std(1, correction=0) / len(x) ** 0.5
+        error = gap.clamp(-_WILD, _WILD).std(1, correction=0) / len(x) ** 0.5
         self.choice = (gap.mean(1) <= self.parsimony * error + _PROGRESS).int().argmax(0).tolist()
         for index, gain in gains.items():
             behind = 0.0 if index in self.choice else gap[index].mean(0).min().item()
@@ -94,6 +95,12 @@ class Contest(nn.Module):
             chosen = torch.tensor(self.choice, device=answer.device) == index
             answer = torch.where(chosen, question(self.kept[index]), answer)
         return answer
+
+
+def _tempered(nll: Tensor) -> Tensor:
+    """A wild row, such as an event that no training row showed, counts against a rival but does not decide alone."""
+    nll = nll.nan_to_num(1e9, 1e9)
+    return nll.clamp(max=_WILD) + (nll - _WILD).relu().log1p()
 
 
 def _calibrated(rival: Mechanism, x: Tensor, y: Tensor, known: Tensor) -> dict[str, Tensor]:

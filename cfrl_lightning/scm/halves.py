@@ -22,8 +22,10 @@ class Halves(Flow):
     """
 
     def __init__(self) -> None:
-        super().__init__(forms=("linear", "additive"))
-        self.design = self.design._replace(members=MEMBERS, parsimony=0.0)  # A model that is too simple is surely wrong.
+        super().__init__(learning_rate=8e-3, forms=("linear", "additive"))
+        self.design = self.design._replace(
+            members=MEMBERS, parsimony=0.0
+        )  # A model that is too simple is surely wrong.
 
     @staticmethod
     def seen(log: Log) -> np.ndarray:
@@ -51,5 +53,7 @@ class Halves(Flow):
         flow.adopt(self.schema)
         shapes = {name: value.shape for name, value in flow.state_dict().items() if torch.is_tensor(value)}
         weights = self.state_dict()
-        flow.load_state_dict(weights | {k: weights[k][index] for k, shape in shapes.items() if weights[k].shape != shape})
+        flow.load_state_dict(
+            weights | {k: weights[k][index] for k, shape in shapes.items() if weights[k].shape != shape}
+        )
         return flow
