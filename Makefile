@@ -2,7 +2,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PYTHON ?= python3
 
-.PHONY: demo test test-slow benchmark gpu-check
+.PHONY: demo test test-slow benchmark estimates gpu-check
 
 demo: $(INSTALLED)
 	$(BIN)/cfrl fit --config configs/cartpole_sd/ctrl.yaml
@@ -21,6 +21,11 @@ benchmark: $(INSTALLED) .venv-d3rlpy/.installed
 	$(BIN)/python -m tests.benchmarks.updates --peer .venv-d3rlpy/bin/python
 	$(BIN)/python -m tests.benchmarks.reading
 	$(BIN)/python -m tests.benchmarks.memory
+
+# Only the package's tables are read, so it needs none of its dependencies.
+estimates: $(INSTALLED)
+	$(BIN)/pip install --quiet --no-deps icu-sepsis==2.0.1
+	$(BIN)/python -m tests.benchmarks.estimates results/estimates
 
 gpu-check: $(INSTALLED)
 	$(BIN)/python -m tests.benchmarks.gpu

@@ -7,8 +7,10 @@ from lightning import Callback, LightningModule, Trainer
 from cfrl_lightning.agents import BCOL, Agent
 from cfrl_lightning.agents.policy import policy_of
 from cfrl_lightning.core.errors import require
+from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.seeding import seeded
 from cfrl_lightning.evaluation.estimate import Estimator, Verdict, withheld
+from cfrl_lightning.evaluation.rollouts import Start
 from cfrl_lightning.scm.halves import Halves
 from cfrl_lightning.training.aside import fit_aside
 from cfrl_lightning.training.loading import revive
@@ -43,14 +45,18 @@ class Estimate(Callback):
         log = agent.schema.aligned(data.log)
         if verdict := withheld(log):
             return verdict
-        models, twin = Halves(), None
+        models = Halves()
         models.prepare(log, agent.schema.widened(log))
         # A run that was cut short gets models that are cut short too, and so a wider interval.
         steps = min(MODEL_STEPS, trainer.max_steps)
         fit_aside(models, data.plain(log, batch_size=MODEL_BATCH), steps, trainer)
-        if data.log.fingerprint == agent.fingerprint:
-            twin = revive(agent.describe(), agent.state_dict(), trust=True).train()
-            half = data.serving(log.only(models.seen(log)[:, 0]), models.member(0))
-            fit_aside(twin, half, max(1, int(_TWIN_SHARE * trainer.max_steps)), trainer)
-        estimator = Estimator(models, log, self.horizon)
-        return estimator(policy_of(agent).start, not isinstance(agent, BCOL), twin and policy_of(twin.eval()).start)
+        twin = _twin(trainer, agent, log, models) if data.log.fingerprint == agent.fingerprint else None
+        return Estimator(models, log, self.horizon)(policy_of(agent).start, not isinstance(agent, BCOL), twin)
+
+
+def _twin(trainer: Any, agent: Agent, log: Log, models: Halves) -> Start:
+    """A copy of the agent, trained further in the run's way, but on the first model and its half of the log."""
+    twin: Any = revive(agent.describe(), agent.state_dict(), trust=True).train()
+    half = trainer.datamodule.serving(log.only(models.seen(log)[:, 0]), models.member(0))
+    fit_aside(twin, half, max(1, int(_TWIN_SHARE * trainer.max_steps)), trainer, shown=False)
+    return policy_of(twin.eval()).start

@@ -7,6 +7,7 @@ import numpy as np
 
 from cfrl_lightning.core.errors import InputError, located, require
 from cfrl_lightning.core.log import Log
+from cfrl_lightning.core.wording import word_key
 
 ActionKind = Literal["discrete", "continuous", "auto"]
 
@@ -184,10 +185,10 @@ class Schema:
             return observations
         observations = observations.copy()
         for name, words in categories.items():
-            known, column = [word.casefold() for word in self.categories[name]], self.observation_names.index(name)
+            known, column = [word_key(word) for word in self.categories[name]], self.observation_names.index(name)
             for word in words:
-                require(word.casefold() in known, f"unknown {name} {word!r}; the model knows {self.categories[name]}")
-            observations[:, column] = np.array([known.index(word.casefold()) for word in words])[
+                require(word_key(word) in known, f"unknown {name} {word!r}; the model knows {self.categories[name]}")
+            observations[:, column] = np.array([known.index(word_key(word)) for word in words])[
                 observations[:, column].astype(int)
             ]
         return observations
@@ -216,8 +217,8 @@ class Schema:
     def label_indices(self, actions: np.ndarray, words: list[str]) -> np.ndarray:
         """Each logged action's index among the labels, or -1. Letter case does not matter."""
         distinct, inverse = np.unique(actions[:, 0], return_inverse=True)
-        found = [words[int(value)].casefold() if words else value for value in distinct.tolist()]
-        index = {label: position for position, label in enumerate([w.casefold() for w in self.words] or self.labels)}
+        found = [word_key(words[int(value)]) if words else value for value in distinct.tolist()]
+        index = {label: position for position, label in enumerate([word_key(w) for w in self.words] or self.labels)}
         return np.array([index.get(label, -1) for label in found], dtype=np.int64)[inverse]
 
     def restore_actions(self, scaled: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Figures and lists as people read them."""
 
 from typing import Any
+from unicodedata import normalize
 
 
 def shown(value: Any) -> str:
@@ -18,3 +19,8 @@ def shown(value: Any) -> str:
 def worded(facts: dict[str, Any]) -> dict[str, str]:
     """The facts that have something to say, with plain names."""
     return {name.replace("_", " "): text for name, value in facts.items() if (text := shown(value))}
+
+
+def word_key(spelling: str) -> str:
+    """A word without what typing varies: letter case, full-width letters and a closing full stop."""
+    return normalize("NFKC", spelling).casefold().removesuffix(".")

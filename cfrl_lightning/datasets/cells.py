@@ -1,13 +1,14 @@
 """Reading a table's columns as numbers, flags or words. A bad cell is refused with its row and column."""
 
+from collections import Counter
 from collections.abc import Sequence
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from cfrl_lightning.core.errors import InputError, require
+from cfrl_lightning.core.wording import word_key
 from cfrl_lightning.datasets.steps import first_invalid
 
 MAX_CATEGORIES = 1_000
@@ -18,19 +19,35 @@ _NO_VALUE = ["", "nan", "na", "n/a", "#n/a", "null"]
 _QUANTITY = r"[<>~$€£(' ]*[-+−]?[\d.,' ]*\d\)? ?[%°µ$€£a-zA-Z/]*\d?|\d+[-/.:]\d+[-/.:]\d+.*|\d+:\d+"
 
 
+def coded(column: pd.Series) -> pd.Series:
+    """A column of text as categories, so that its different values are found once and not by every reader below."""
+    return pd.Series(pd.Categorical.from_codes(*pd.factorize(column)), column.index, name=column.name)
+
+
+def _distinct(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """Each cell's index among some different values, of which the last is the empty cell."""
+    column = column if isinstance(column.dtype, pd.CategoricalDtype) else coded(column)
+    values = column.cat.categories
+    return column.cat.codes.to_numpy(), pd.Series(values).reindex(range(len(values) + 1))
+
+
 def text(column: pd.Series) -> pd.Series:
     """Cells as tidy text. Each different value is tidied once."""
-    codes, values = pd.factorize(column, use_na_sentinel=False)
-    tidy = pd.Series(values).astype("string").fillna("").str.replace(_SPACES, " ", regex=True).str.strip()
-    return tidy.str.normalize("NFC").take(codes).set_axis(column.index)
+    codes, values = _distinct(column)
+    return _tidy(values).take(codes).set_axis(column.index)
+
+
+def _tidy(values: pd.Series) -> pd.Series:
+    tidy = values.astype("string").fillna("").str.replace(_SPACES, " ", regex=True).str.strip()
+    return tidy.str.normalize("NFC")
 
 
 def parsed(column: pd.Series, words: dict[str, str] | None = None) -> np.ndarray:
     """Cells as numbers, or NaN."""
     if is_numeric_dtype(column):
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
-    codes, values = pd.factorize(column, use_na_sentinel=False)
-    spelled = text(pd.Series(values)).str.replace("−", "-").str.casefold().replace(words or {"true": "1", "false": "0"})
+    codes, values = _distinct(column)
+    spelled = _tidy(values).str.replace("−", "-").str.casefold().replace(words or {"true": "1", "false": "0"})
     return pd.to_numeric(spelled, errors="coerce").to_numpy(dtype=np.float64, na_value=np.nan)[codes]
 
 
@@ -45,8 +62,8 @@ def blank(column: pd.Series) -> np.ndarray:
     """Which cells hold no value."""
     if is_numeric_dtype(column):
         return column.isna().to_numpy(dtype=bool)
-    codes, values = pd.factorize(column, use_na_sentinel=False)
-    return text(pd.Series(values)).str.casefold().isin(_NO_VALUE).to_numpy(dtype=bool)[codes]
+    codes, values = _distinct(column)
+    return _tidy(values).str.casefold().isin(_NO_VALUE).to_numpy(dtype=bool)[codes]
 
 
 def missing(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
@@ -72,13 +89,13 @@ def identities(column: pd.Series) -> np.ndarray:
     """A number for each different value, in the order in which they first appear."""
     if (empty := column.isna().to_numpy()).any():
         raise refuse(column, int(empty.argmax()), "names no episode")
-    codes, values = pd.factorize(column)
     if is_numeric_dtype(column):
-        return codes
-    tidy = text(pd.Series(values))
+        return pd.factorize(column)[0]
+    codes, values = _distinct(column)
+    tidy = _tidy(values)
     if (empty := (tidy == "").to_numpy(dtype=bool)[codes]).any():
         raise refuse(column, int(empty.argmax()), "names no episode")
-    return pd.factorize(tidy)[0][codes]
+    return pd.factorize(pd.factorize(tidy)[0][codes])[0]
 
 
 def equal(column: pd.Series, typed: str) -> np.ndarray:
@@ -140,17 +157,15 @@ def _indexed(parts: Sequence[tuple[pd.Series, np.ndarray | bool]]) -> tuple[list
     for column, skip in parts:
         if (empty := blank(column) & ~np.asarray(skip)).any():
             raise refuse(column, int(empty.argmax()), "has no value; columns.drop_incomplete drops such steps")
-    used = [text(column).where(~np.broadcast_to(skip, len(column))) for column, skip in parts]
-    codes, spellings = pd.factorize(pd.concat(used, ignore_index=True), sort=True)
-    counts = np.bincount(codes[codes >= 0], minlength=len(spellings))
-    chosen = {_word(spellings[i]): spellings[i] for i in np.argsort(counts, kind="stable")}
+    found = [(codes, _tidy(values)) for codes, values in (_distinct(column) for column, _ in parts)]
+    counts = Counter[str]()
+    for (codes, spellings), (_, skip) in zip(found, parts, strict=True):
+        for index in np.flatnonzero(used := np.bincount(codes[~np.broadcast_to(skip, len(codes))])):
+            counts[spellings[index]] += used[index]
+    chosen = {word_key(spelling): spelling for spelling in sorted(sorted(counts), key=counts.__getitem__)}
     many = f"column {parts[0][0].name!r} holds {len(chosen):,} different words; the limit is {MAX_CATEGORIES:,}"
     require(len(chosen) <= MAX_CATEGORIES, many)
     words = sorted(chosen.values())
-    index = np.array([*(words.index(chosen[_word(spelling)]) for spelling in spellings), 0])
-    return np.split(index[codes], len(parts)), words
-
-
-def _word(spelling: str) -> str:
-    """Without what typing varies: letter case, full-width letters and a closing full stop."""
-    return normalize("NFKC", spelling).casefold().removesuffix(".")
+    index = {word_key(word): position for position, word in enumerate(words)}
+    indices = (np.array([index.get(word_key(s), 0) for s in spellings])[codes] for codes, spellings in found)
+    return [np.where(skip, 0, own) for own, (_, skip) in zip(indices, parts, strict=True)], words

@@ -1,6 +1,6 @@
 """Letting held-out likelihood choose how much flexibility a log can pay for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from typing import Any
 
@@ -47,6 +47,11 @@ class Contest(nn.Module):
     def learning(self) -> list[int]:
         """The rivals that are still improving."""
         return [index for index, left in enumerate(self.patience) if left]
+
+    def retire(self, rivals: Iterable[int]) -> None:
+        """Train these no further."""
+        for index in rivals:
+            self.patience[index] = 0
 
     def calibrate(self, x: Tensor, y: Tensor, known: Tensor) -> None:
         fits: dict[tuple[type, int], dict[str, Tensor]] = {}

@@ -69,10 +69,9 @@ class Equations(nn.Module):
             self.contests["ordered"] = Contest(rivals, len(ordered), design.members, design.parsimony)
         if count := len(self.columns["continuous"]):
             rivals = [Continuous(width, count, form, design.hidden_sizes) for form, width in design.rivals(*inputs)]
-            self.contests["continuous"] = Contest(rivals, count, design.members, design.parsimony)
-            for index, (form, _) in enumerate(design.rivals(*inputs)):
-                if form == "spline" and count > _SPLINE_COLUMNS:
-                    self.contests["continuous"].patience[index] = 0
+            self.contests["continuous"] = contest = Contest(rivals, count, design.members, design.parsimony)
+            if count > _SPLINE_COLUMNS:
+                contest.retire(index for index, (form, _) in enumerate(design.rivals(*inputs)) if form == "spline")
         low, high = torch.tensor([variable.limits for variable in variables]).T
         self.register_buffer("low", low, persistent=False)
         self.register_buffer("high", high, persistent=False)

@@ -25,7 +25,7 @@ class Members(nn.Sequential):
                 layer.weight = nn.Parameter(torch.stack([copy.weight for copy in copies]))
                 layer.bias = nn.Parameter(torch.stack([copy.bias for copy in copies]))
 
-    def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
+    def forward(self, x: Tensor) -> Tensor:
         x = x.transpose(0, 1)
         for layer in self:
             x = torch.baddbmm(layer.bias[:, None], x, layer.weight.mT) if isinstance(layer, nn.Linear) else layer(x)

@@ -134,7 +134,7 @@ class LearnedSCM(SCM):
         for equations, _, _, known in self.problems(steps).values():
             if not known.any():  # In a log of single decisions, nothing follows a step.
                 for contest in equations.contests.values():
-                    contest.patience = [0] * len(contest.patience)
+                    contest.retire(contest.learning)
 
     def mechanism_parameters(self) -> list[nn.Parameter]:
         """The parameters that `likelihood_loss` trains."""
