@@ -23,7 +23,7 @@ class Rainbow(Agent):
     Args:
         hidden_sizes: The network's layers.
         learning_rate: Adam's step size.
-        discount: γ.
+        discount: γ, or null as for D3QN.
         tau: How far the target network Z⁻ moves toward Z in an update.
         atoms: The points at which a return's distribution is held.
         support: The lowest and highest atom, in the reward's units. The default is what the logged rewards can sum to.
@@ -41,7 +41,7 @@ class Rainbow(Agent):
         self,
         hidden_sizes: Sequence[int] = (64, 64),
         learning_rate: float = 1e-3,
-        discount: float = 0.95,
+        discount: float | None = 0.95,
         tau: float = 0.05,
         atoms: int = 51,
         support: tuple[float, float] | None = None,
@@ -52,10 +52,12 @@ class Rainbow(Agent):
     ) -> None:
         super().__init__()
         require_positive(learning_rate=learning_rate, tau=tau, n_step=n_step)
-        require_share(discount=discount, tau=tau, sigma=sigma, prioritisation=prioritisation, correction=correction)
+        require_share(
+            discount=discount or 0, tau=tau, sigma=sigma, prioritisation=prioritisation, correction=correction
+        )
         require(atoms > 1, f"atoms must be 2 or more, not {atoms}")
         require(
-            support[0] < support[1] if support else discount < 1, "support needs a lowest and a higher highest atom"
+            support[0] < support[1] if support else discount != 1, "support needs a lowest and a higher highest atom"
         )
         self.save_hyperparameters(logger=False)
         self.n_step = n_step

@@ -160,8 +160,8 @@ def _indexed(parts: Sequence[tuple[pd.Series, np.ndarray | bool]]) -> tuple[list
     found = [(codes, _tidy(values)) for codes, values in (_distinct(column) for column, _ in parts)]
     counts = Counter[str]()
     for (codes, spellings), (_, skip) in zip(found, parts, strict=True):
-        for index in np.flatnonzero(used := np.bincount(codes[~np.broadcast_to(skip, len(codes))])):
-            counts[spellings[index]] += used[index]
+        for code in np.flatnonzero(used := np.bincount(codes[~np.broadcast_to(skip, len(codes))])):
+            counts[spellings[code]] += used[code]
     chosen = {word_key(spelling): spelling for spelling in sorted(sorted(counts), key=counts.__getitem__)}
     many = f"column {parts[0][0].name!r} holds {len(chosen):,} different words; the limit is {MAX_CATEGORIES:,}"
     require(len(chosen) <= MAX_CATEGORIES, many)
