@@ -72,9 +72,7 @@ def _positions(column: pd.Series, groups: np.ndarray) -> np.ndarray | None:
     elif (text := cells.text(column)).head(100).str.fullmatch(_CLOCK, case=False).all():
         return None
     else:
-        readings = [
-            _dates(text, dayfirst) for dayfirst in [False, True][: 2 - text.head(1).str.match(_YEAR_FIRST).any()]
-        ]
+        readings = [_dates(text, dayfirst) for dayfirst in [False, True][: 2 - text.str.match(_YEAR_FIRST).all()]]
     whole = [dates.astype("int64").to_numpy() for dates in readings if dates.notna().all()]
     if not whole:
         best = max(readings, key=pd.Series.count)
@@ -94,4 +92,7 @@ def _dates(text: pd.Series, dayfirst: bool) -> pd.Series:
         for form in ("ISO8601", None):
             with suppress(ValueError):
                 return pd.to_datetime(text, format=form, dayfirst=dayfirst, utc=True)
+        if isinstance(text.index, pd.MultiIndex):  # Each file may write its dates in its own way.
+            files = text.groupby(level=0, sort=False)
+            return pd.concat([_dates(own.droplevel(0), dayfirst).dt.as_unit("us") for _, own in files])
         return pd.to_datetime(text, dayfirst=dayfirst, utc=True, errors="coerce")

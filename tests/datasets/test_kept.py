@@ -211,3 +211,10 @@ def test_a_comma_that_could_be_either_is_refused():
 def test_a_row_of_totals_is_refused():
     with pytest.raises(InputError, match="row 8, column 'episode': 'Total' marks a row of totals"):
         read(WARD.to_csv(index=False) + "Total,24,,,21,1\n")
+
+
+def test_each_file_of_a_folder_has_its_own_form_of_date():
+    Path("ward").mkdir()
+    for name, dates in {"a": ["2024-02-01", "2024-01-31"], "b": ["01/02/2024", "31/01/2024"]}.items():
+        pd.DataFrame({"date": dates, "obs_0": [2, 1], "action": 0, "reward": 0}).to_csv(f"ward/{name}.csv", index=False)
+    assert read_log("ward").observations[:, 0].tolist() == [1, 2, 1, 2]
