@@ -86,7 +86,7 @@ def flags(column: pd.Series, skip: np.ndarray) -> np.ndarray:
 
 
 def identities(column: pd.Series) -> np.ndarray:
-    """A number for each different value, in the order in which they first appear."""
+    """A number for each different value, below the number of cells."""
     if (empty := column.isna().to_numpy()).any():
         raise refuse(column, int(empty.argmax()), "names no episode")
     if is_numeric_dtype(column):
@@ -95,7 +95,7 @@ def identities(column: pd.Series) -> np.ndarray:
     tidy = _tidy(values)
     if (empty := (tidy == "").to_numpy(dtype=bool)[codes]).any():
         raise refuse(column, int(empty.argmax()), "names no episode")
-    return pd.factorize(pd.factorize(tidy)[0][codes])[0]
+    return pd.factorize(tidy)[0][codes]
 
 
 def equal(column: pd.Series, typed: str) -> np.ndarray:

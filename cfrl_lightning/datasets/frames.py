@@ -88,7 +88,7 @@ def _numbered(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
     empty = np.ones(len(frame), dtype=bool)
-    for _, column in frame.items():
+    for _, column in sorted(frame.items(), key=lambda item: item[1].dtype.kind == "O"):  # Numbers are quicker.
         if empty.any():
             empty[empty] = cells.blank(column if empty.all() else column[empty])
     return frame[~empty] if empty.any() else frame

@@ -17,10 +17,6 @@ _TOTAL = re.compile(r"\s*((grand )?totals?|sum|average|mean):?\s*", re.IGNORECAS
 
 
 def steps_of_frame(frame: pd.DataFrame, columns: Columns) -> Steps:
-    frame = frame.copy(deep=False)
-    for position, (_, column) in enumerate(frame.items()):
-        if isinstance(column.dtype, pd.StringDtype):
-            frame.isetitem(position, cells.coded(column).array)
     _refuse_totals(frame)
     header = Header(frame.columns)
     observation = header.several("observation", columns.observation, "obs")
