@@ -65,7 +65,8 @@ def test_it_learns_saves_validates_and_exports(logs, name, discrete, counterfact
     run = fit(name, source, 600, **data)
     policy = cfrl.load_policy(run.checkpoint)
     assert Steering.mean_return(policy.start()) > -1.8
-    assert cfrl.validate(run.checkpoint).metrics == pytest.approx(run.metrics, nan_ok=True)
+    again = cfrl.validate(run.checkpoint, settings={"estimate.enabled": False})
+    assert again.metrics == pytest.approx(run.metrics, nan_ok=True)
 
     exported = policy_for_log(cfrl.export(run.checkpoint, "policy.onnx"), policy.agent.schema, trust=False)
     for states in (Steering.states, Steering.states[:1], 1e3 * Steering.states):

@@ -10,7 +10,7 @@ import cfrl_lightning as cfrl
 from cfrl_lightning.agents import IQL
 from cfrl_lightning.training.checkpoint import read_checkpoint
 
-QUICK = {"trainer.max_steps": 100, "data.scm_steps": 50, "data.batch_size": 32}
+QUICK = {"trainer.max_steps": 100, "data.scm_steps": 50, "data.batch_size": 32, "estimate.enabled": False}
 
 
 def same_weights(*runs):
