@@ -54,6 +54,9 @@ class Dynamics:
         _, seen, ended = self.step(observation, action, noise)
         return seen, np.ones(ended.shape), ended
 
+    def knows(self, observation: np.ndarray, next_observation: np.ndarray, terminated: np.ndarray) -> np.ndarray:
+        return np.ones(len(observation), dtype=bool)
+
     def abduce(
         self, observation: np.ndarray, action: np.ndarray, next_observation: np.ndarray, fresh: np.ndarray
     ) -> np.ndarray:

@@ -4,6 +4,8 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
+from pkgutil import resolve_name
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -14,6 +16,9 @@ from cfrl_lightning.core.flattening import flat
 from cfrl_lightning.core.schema import Schema
 from cfrl_lightning.envs.oracle import Oracle
 
+_ORACLES = {"Pendulum-v1": "restarted:Pendulum", "LunarLander-v3": "lander:Lander"} | {
+    f"{body}-v5": "restarted:Locomotion" for body in ("HalfCheetah", "Hopper", "Walker2d", "Ant")
+}
 _ROBOTICS = re.compile(r"(Point|Ant)Maze_|Adroit|Fetch|Franka|Hand[A-Z]")
 
 
@@ -30,14 +35,14 @@ def _making(env_id: str) -> Iterator[None]:
             import_robotics()
         try:
             yield
-        except (gym.error.Error, ImportError) as error:
+        except (gym.error.Error, ImportError, TypeError, AssertionError) as error:
             raise InputError(str(error)) from None
 
 
-def make(env_id: str) -> gym.Env:
+def make(env_id: str, **settings: Any) -> gym.Env:
     """One environment whose episodes always end, and whose observations are arrays if they were dictionaries."""
     with _making(env_id):
-        env = gym.make(env_id)
+        env = gym.make(env_id, **settings)
     if isinstance(env.observation_space, gym.spaces.Dict):
         row = gym.spaces.Box(-np.inf, np.inf, flat(env.observation_space.sample()).shape)
         env = gym.wrappers.TransformObservation(env, flat, row)
@@ -69,10 +74,11 @@ def check_fit(env_id: str, schema: Schema) -> None:
             require(fits, f"it takes {space} and the log has {len(schema.actions)} continuous actions")
 
 
-def make_oracle(env_id: str) -> Oracle:
-    """The true model that an environment offers."""
-    with make(env_id) as env:
-        oracle = getattr(env.unwrapped, "oracle", None)
+def make_oracle(env_id: str, **settings: Any) -> Oracle:
+    """The true model that an environment offers, or that this package has for it."""
+    env = make(env_id, **settings).unwrapped
+    own = env.spec and _ORACLES.get(env.spec.id)
+    oracle = resolve_name(f"cfrl_lightning.envs.{own}")(env) if own else getattr(env, "oracle", None)
     if oracle is None:
         raise InputError(f"environment {env_id} has no oracle")
     return oracle

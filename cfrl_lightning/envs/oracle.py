@@ -10,6 +10,10 @@ class Oracle(Protocol):
 
     noise_size: int
 
+    def knows(self, observation: np.ndarray, next_observation: np.ndarray, terminated: np.ndarray) -> np.ndarray:
+        """Which steps depend on nothing that the observation hides, apart from their noise."""
+        ...
+
     def abduce(
         self, observation: np.ndarray, action: np.ndarray, next_observation: np.ndarray, fresh: np.ndarray
     ) -> np.ndarray:

@@ -11,11 +11,11 @@ from torchmetrics.functional.classification import binary_accuracy, binary_confu
 from cfrl_lightning.core.seeding import seeded
 from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.evaluation.dependence import Dependence
-from cfrl_lightning.scm import SCM
+from cfrl_lightning.scm import SCM, Oracle
 
 MOST_ROWS = 10_000
-_REPEATS = 10
-"""Other actions that are tried from each step, against an oracle."""
+_REPEATS, _TRIALS = 10, 10_000
+"""Other actions that are tried from each step, against an oracle, while they are no more than so many in all."""
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Findings:
 
 
 @torch.no_grad()
-def audit(scm: SCM, steps: Transitions, oracle: SCM | None = None) -> Findings:
+def audit(scm: SCM, steps: Transitions, oracle: Oracle | None = None) -> Findings:
     """Hold a model against steps that it was not trained on, and against the truth if there is an oracle."""
     with seeded("audit"):
         known = steps.has_next > 0
@@ -52,10 +52,10 @@ def audit(scm: SCM, steps: Transitions, oracle: SCM | None = None) -> Findings:
         findings = Findings({}, changes, binary_confusion_matrix(*ends))
         if len(seen):
             figures |= _fit(scm, seen) | {"prediction_error": _rms(*changes)}
-            if scm.abducts:
+            if scm.abducts and scm.noise_size:
                 figures |= _independence(scm, seen, findings)
-            if oracle is not None:
-                figures |= _against_truth(scm, oracle, seen, findings)
+            if oracle is not None and len(understood := seen[oracle.knows(seen)]):
+                figures |= _against_truth(scm, oracle, understood, findings)
     findings.figures = {name: value.item() for name, value in figures.items()}
     return findings
 
@@ -78,15 +78,18 @@ def _independence(scm: SCM, steps: Transitions, findings: Findings) -> dict[str,
 
 def _against_truth(scm: SCM, oracle: SCM, steps: Transitions, findings: Findings) -> dict[str, Tensor]:
     errors: dict[str, MeanSquaredError] = defaultdict(lambda: _error().to(steps.reward.device))
-    for _ in range(_REPEATS):
+    for _ in range(min(_REPEATS, max(1, _TRIALS // len(steps)))):
         action = _other_action(steps.action, len(scm.schema.labels))
         true, answer = oracle.counterfactual(steps, action), scm.counterfactual(steps, action)
         errors["model"].update(answer.next_observation, true.next_observation)
-        errors["fresh"].update(oracle.sample(steps.observation, action).next_observation, true.next_observation)
+        errors["effect"].update(steps.next_observation, true.next_observation)
+        if oracle.noise_size:
+            errors["fresh"].update(oracle.sample(steps.observation, action).next_observation, true.next_observation)
         errors["end"].update(answer.terminated, true.terminated)
     findings.effects = true.next_observation - steps.next_observation, answer.next_observation - steps.next_observation
-    return {
-        "counterfactual_error": errors["model"].compute() / errors["fresh"].compute(),
+    error = errors["model"].compute()
+    return ({"counterfactual_error": error / errors["fresh"].compute()} if oracle.noise_size else {}) | {
+        "effect_error": error / errors["effect"].compute(),
         "counterfactual_termination_accuracy": 1 - errors["end"].compute() ** 2,
     }
 

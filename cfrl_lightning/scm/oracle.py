@@ -16,15 +16,16 @@ class Oracle(SCM):
 
     Args:
         env: The Gymnasium id of the environment that made the log.
+        settings: Any arguments of that environment, such as its gravity.
     """
 
     action_kind = "auto"
     learns = False
 
-    def __init__(self, env: str) -> None:
+    def __init__(self, env: str, settings: dict[str, float] | None = None) -> None:
         super().__init__()
         self.save_hyperparameters(logger=False)
-        self.truth = make_oracle(env)
+        self.truth = make_oracle(env, **settings or {})
 
     def build(self) -> None:
         check_fit(self.hparams["env"], self.schema)
@@ -35,6 +36,11 @@ class Oracle(SCM):
     @property
     def noise_size(self) -> int:
         return self.truth.noise_size
+
+    def knows(self, steps: Transitions) -> Tensor:
+        """Which steps it has the truth about."""
+        before, after = self._states(steps.observation), self._states(steps.next_observation)
+        return steps.reward.new_tensor(self.truth.knows(before, after, steps.terminated.cpu().numpy() > 0)) > 0
 
     def abduce(self, steps: Transitions) -> Tensor:
         fresh = torch.randn(len(steps), self.noise_size).numpy()
