@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from cfrl_lightning.workflows.configs import init as init
     from cfrl_lightning.workflows.exporting import export as export
     from cfrl_lightning.workflows.inspection import inspect as inspect
+    from cfrl_lightning.workflows.invariance import invariance as invariance
     from cfrl_lightning.workflows.policies import load_policy as load_policy
     from cfrl_lightning.workflows.runs import fit as fit
     from cfrl_lightning.workflows.runs import validate as validate
@@ -36,6 +37,7 @@ _HOMES = {
     "fit": "workflows.runs",
     "init": "workflows.configs",
     "inspect": "workflows.inspection",
+    "invariance": "workflows.invariance",
     "load_policy": "workflows.policies",
     "read_log": "datasets.reading",
     "report": "studies.report",

@@ -18,6 +18,7 @@ COMMANDS = {
     "collect": "Record a log from an environment",
     "whatif": "Say what other actions would have led to",
     "augment": "Write a log with counterfactuals added, for other libraries",
+    "invariance": "Plot models' errors against a shift in an environment",
     "study": "Run a grid of arms and seeds",
     "report": "Turn a study's results into tables and figures",
     "export": "Write a policy as ONNX",
