@@ -1,5 +1,7 @@
 """Small tasks whose answers are known exactly."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,7 @@ from cfrl_lightning.datamodules import OfflineDataModule
 from cfrl_lightning.datasets.steps import Steps
 from cfrl_lightning.datasets.writing import frame_of_log
 from cfrl_lightning.envs import dosing
+from cfrl_lightning.evaluation.rollouts import episode_returns
 from cfrl_lightning.workflows.quiet import quiet
 
 
@@ -149,3 +152,38 @@ def dosing_rule(observation, target=dosing.TARGET):
     effect = np.clip((admission - target + 0.5 * (pressure - target)) / 70, 0, 0.63)
     milligrams = (effect / (1 - effect) - 0.5 * level) * weight
     return (milligrams / dosing.TABLET).round().clip(0, dosing.MOST_TABLETS).astype(int)
+
+
+class Ward:
+    """The dosing task in milligrams, with only some observations logged, or with doses that vary less."""
+
+    def __init__(self, columns=(0, 1, 2, 3), spread=25.0):
+        self.columns, self.care = list(columns), partial(dosing.usual_care, spread=spread)
+
+    def table(self, seed, patients=100):
+        names = {dosing.OBSERVATIONS[column]: f"obs_{column}" for column in self.columns}
+        names |= {"patient": "episode", "dose": "action", "stopped": "terminated"}
+        return dosing.ward(patients, seed, False, self.care).rename(columns=names)
+
+    def mean_return(self, act):
+        return episode_returns(lambda seen: act(seen[:, self.columns]), "Dosing-Milligrams-v0", 1_000, 10**6).mean()
+
+
+class Static:
+    """Each state is drawn afresh, whatever was done. The best action is the first observation's tanh."""
+
+    @staticmethod
+    def table(seed, episodes=100):
+        rng = np.random.default_rng(seed)
+        state, action = rng.normal(size=(14 * episodes, 4)), rng.uniform(-1, 1, 14 * episodes)
+        reward = rng.normal(-np.abs(action - np.tanh(state[:, 0])), 0.3)
+        table = pd.DataFrame(state).add_prefix("obs_")
+        return table.assign(episode=table.index // 14, action=action, reward=reward)
+
+    @staticmethod
+    def mean_return(act):
+        state = np.random.default_rng(10**6).normal(size=(10_000, 4))
+        return -14 * np.abs(act(state)[:, 0] - np.tanh(state[:, 0])).mean()
+
+
+DEFEATING = {"unlogged": Ward(columns=(0, 2)), "monotonous": Ward(spread=1.0), "noise": Static}

@@ -71,6 +71,11 @@ class D3QN(Agent):
     def act(self, observation: Tensor) -> Tensor:
         return self.average(observation).argmax(-1)
 
+    def bellman_score(self, steps: Transitions) -> Tensor:
+        """r + γ(1 − d)·max Q⁻(s′, ·), by which the study picks one counterfactual (section 3.4)."""
+        future = self.target(steps.next_observation).amax(-1)
+        return steps.reward.addcmul(1 - steps.terminated, future, value=self.hparams["discount"])
+
     def update(self, batch: Transitions) -> Metrics:
         settings, batch = self.hparams, batch.by_action()
         with torch.no_grad():

@@ -17,7 +17,8 @@ class TD3BC(ActorCritic):
     """TD3 with a pull toward the logged action, for continuous actions.
 
     The critics regress on r + γ(1 − d)·min Q⁻(s′, π⁻(s′) + ε). The actor minimises
-    (π(s) − a)² − α·Q₁(s, π(s)) / mean |Q₁|.
+    (π(s) − a)² − α·Q₁(s, π(s)) / mean |Q₁|, where the first term is over the logged rows. It fades as they fall below
+    half of the batch.
 
     Args:
         alpha: α. Higher trusts the critic more, and the log less.
@@ -36,7 +37,8 @@ class TD3BC(ActorCritic):
         settings = self.hparams
         with torch.no_grad():
             action = smoothed(self.average(batch.next_observation), settings["smoothing"])
-            y = self.backup(batch, self.target(batch.next_observation, action).amin(0))
+            future = self.target(batch.next_observation, action).amin(0)
+            y = self.backup(batch, self.attainable(future, settings["discount"]))
         q = self.q(batch.observation, batch.action)
         td = F.mse_loss(q, y.expand_as(q))
         self.minimize(td)
@@ -45,7 +47,8 @@ class TD3BC(ActorCritic):
 
         action = self.actor(batch.observation)
         value = self.q(batch.observation, action, members=1)
-        imitation = F.mse_loss(action, batch.action)
+        errors = batch.real * (action - batch.action).square().mean(-1)
+        imitation = errors.mean() / batch.real.mean().clamp(min=self.real_share)
         self.minimize(imitation - settings["alpha"] / (value.detach().abs().mean() + 1e-6) * value.mean(), optimizer=1)
         self.follow(settings["delay"])
         return {"td_loss": td, "q": q, "imitation_loss": imitation}

@@ -18,6 +18,7 @@ class Fence:
     A generated step that leaves a box round the logged observations ends its episode badly. Where the only
     reward is for lasting, all safe states tie and nothing would stop a slow drift to that edge, so the chance
     of an end also rises smoothly toward it. Neither rule counts a distance that noise alone covers.
+    A reward is held within the logged range, widened each way by itself.
 
     Args:
         noise: The standard deviation of each next observation, given the state and the action.
@@ -32,6 +33,8 @@ class Fence:
         self.low, self.high = low - reach, high + reach
         quartiles = logged.thin(100_000).observation.quantile(noise.new_tensor([0.25, 0.75]), dim=0)
         self.safe_low, self.safe_high = quartiles[0] - _DRIFT * noise, quartiles[1] + _DRIFT * noise
+        low, high = logged.reward.aminmax()
+        self.rewards = low - (high - low), high + (high - low)
         self.worst = _worst_stretch(logged.reward)
         self.hazard = hazard if _pays_for_lasting(logged) else 0.0
 
@@ -44,7 +47,7 @@ class Fence:
             below = (state - self.safe_low) / (self.low - self.safe_low)
             chance = self.hazard * torch.maximum(above, below).relu().square().sum(-1)
             terminated = (terminated + chance).clamp(max=1)
-        return Outcome(state, outcome.reward + left * self.worst, terminated)
+        return Outcome(state, outcome.reward.nan_to_num().clamp(*self.rewards) + left * self.worst, terminated)
 
 
 def _worst_stretch(reward: Tensor) -> Tensor:

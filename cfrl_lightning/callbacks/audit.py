@@ -14,6 +14,8 @@ from cfrl_lightning.training.module import Module
 class Audit(Callback):
     """Logs `audit/*` for the SCM that is being fitted, or for the one that an agent learns from.
 
+    Where an ensemble judges the counterfactuals, it also logs `counterfactuals/*`.
+
     It uses the SCM's held-out episodes, or all of a log that the SCM was not fitted to.
 
     Args:
@@ -24,6 +26,7 @@ class Audit(Callback):
     def __init__(self, oracle: str | None = None, pictures: bool = True) -> None:
         self.oracle, self.pictures = None if oracle is None else Oracle(oracle), pictures
         self._latest: tuple[SCM, Findings] | None = None
+        self.remarks: list[str] = []
 
     def check(self, module: Module) -> None:
         """Refuse an oracle that does not fit the module's log."""
@@ -41,6 +44,10 @@ class Audit(Callback):
             steps = Transitions.of(data.log, scm.schema, _unseen(data.log, scm)).to(module.device)
             self._latest = scm, audit(scm.to(module.device), steps, self.oracle)
         module.score({f"audit/{name}": value for name, value in self._latest[1].figures.items()})
+        if scm is not module and hasattr(data, "acceptance"):
+            verdict = data.acceptance()
+            module.score({f"counterfactuals/{name}": value for name, value in verdict.figures.items()})
+            self.remarks = verdict.remarks
 
     def teardown(self, trainer: Trainer, module: LightningModule, stage: str) -> None:
         latest, self._latest = self._latest, None

@@ -9,8 +9,9 @@ from cfrl_lightning.agents.policy import policy_of
 from cfrl_lightning.core.errors import require
 from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.seeding import seeded
-from cfrl_lightning.evaluation.estimate import Estimator, Verdict, withheld
+from cfrl_lightning.evaluation.estimate import Estimator, withheld
 from cfrl_lightning.evaluation.rollouts import Start
+from cfrl_lightning.evaluation.verdict import Verdict
 from cfrl_lightning.scm.halves import Halves
 from cfrl_lightning.training.aside import fit_aside
 from cfrl_lightning.training.loading import revive

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import torch
 
-from cfrl_lightning.agents import Agent
+from cfrl_lightning.agents import D3QN, Agent
+from cfrl_lightning.augment.acceptance import Acceptance
 from cfrl_lightning.augment.counterfactuals import Counterfactuals, Recipe
 from cfrl_lightning.augment.fixed_set import FixedCounterfactuals, FixedSet
 from cfrl_lightning.augment.noise import NoiseMode, check_mode
@@ -14,17 +15,25 @@ from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.seeding import seeded
 from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.datamodules.offline import Blocks, OfflineDataModule
+from cfrl_lightning.evaluation.verdict import Verdict
 from cfrl_lightning.scm import SCM, Flow
+from cfrl_lightning.scm.ensemble import Ensemble
 from cfrl_lightning.scm.saved import SAVED_SCM, load_scm
 from cfrl_lightning.training.aside import fit_for_all
 from cfrl_lightning.training.checkpoint import KEY
 from cfrl_lightning.training.module import Module
 from cfrl_lightning.training.trainer import Trainer
 
+_SAVED_JUDGES = "cfrl_judges"
+
 
 def _default_scm() -> SCM:
     """A module made directly in a DataModule's constructor would save that constructor's arguments as its own."""
     return Flow()
+
+
+def _ensemble(members: int, scm: SCM) -> Ensemble:
+    return Ensemble(members, scm.design.hidden_sizes) if isinstance(scm, Flow) else Ensemble(members)
 
 
 def scm_config(config: dict[str, Any], scm: dict[str, Any]) -> dict[str, Any]:
@@ -62,6 +71,9 @@ class CounterfactualDataModule(OfflineDataModule):
         action_noise: The spread of a continuous action about the logged one or the policy's, as a share of half
             its range.
         policy_share: The share of logged states in which that action is drawn from the policy.
+        judges: The members of an ensemble that judges each counterfactual. A logged row replaces each that it drops.
+            With 0, all are kept.
+        best_only: Keep only each state's action with the highest Bellman score, as the CTRL study does. For D3QN.
         fixed_set: Mix one fixed set of counterfactuals into the log, as the papers do. Of the settings from
             `noise` on, only `noise` then applies.
     """
@@ -83,15 +95,19 @@ class CounterfactualDataModule(OfflineDataModule):
         fixed_set: FixedSet | None = None,
         action_noise: float = 0.2,
         policy_share: float = 0.0,
+        judges: int = 0,
+        best_only: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         require_positive(scm_steps=scm_steps, scm_batch_size=scm_batch_size)
+        require(not isinstance(scm, Ensemble), "an ensemble only judges another model; see judges")
         self.scm = scm or _default_scm()
         self.scm_steps, self.scm_batch_size, self.scm_checkpoint = scm_steps, scm_batch_size, scm_checkpoint
         self.real_share, rollouts = real_share, (rollout_share, horizon, exploration, margin, hazard)
         self.recipe = Recipe(noise, real_share or 0, *rollouts, alternatives, action_noise, policy_share)
-        self.fixed_set, self.fitted = fixed_set, self.scm.built
+        self.fixed_set, self.best_only, self.fitted = fixed_set, best_only, self.scm.built
+        self.ensemble = _ensemble(judges, self.scm) if judges and fixed_set is None else None
 
     def check(self, module: Module) -> None:
         super().check(module)
@@ -99,6 +115,9 @@ class CounterfactualDataModule(OfflineDataModule):
             raise InputError("counterfactuals train agents; fit an SCM on the OfflineDataModule")
         if self.real_share is None:
             self.recipe = replace(self.recipe, real_share=module.real_share)
+        if self.best_only:
+            require(isinstance(module, D3QN), f"best_only needs D3QN's target network, not {type(module).__name__}")
+            self.recipe = replace(self.recipe, selector=module.bellman_score)  # type: ignore[arg-type]
         imitation = f"{type(module).__name__} models the logged behaviour, so real_share must be above 0"
         require(self.recipe.real_share or not module.imitates, imitation)
         if self.scm_checkpoint is not None and not self.fitted:
@@ -122,14 +141,23 @@ class CounterfactualDataModule(OfflineDataModule):
             data = self.plain(self.log, self.scm_batch_size)
             fit_for_all(self.scm, data, self.scm_steps, self.running, on_save=self._add_config)
             self.fitted = True
-        self.scm.to(self.module.device).eval()
-        with seeded("abduction", self.seed), torch.no_grad():
-            self.sampler = (
-                Counterfactuals(self.scm, self.transitions, self.recipe)
-                if self.fixed_set is None
-                else FixedCounterfactuals(self.scm, self.transitions, self.recipe.noise, self.fixed_set)
-            )
+        if self.ensemble is not None and not self.ensemble.built:
+            with seeded("judges", self.seed):
+                self.ensemble.prepare(self.log, self.scm.schema)
+            data = self.plain(self.log, max(1, self.scm_batch_size // 2))
+            fit_for_all(self.ensemble, data, self.scm_steps, self.running)
+        self.sampler = self._sampler()
         return blocks
+
+    @torch.no_grad()
+    def _sampler(self) -> Counterfactuals | FixedCounterfactuals:
+        scm, logged, acceptance = self.scm.to(self.module.device).eval(), self.transitions, None
+        with seeded("abduction", self.seed):
+            if self.fixed_set is not None:
+                return FixedCounterfactuals(scm, logged, self.recipe.noise, self.fixed_set)
+            if self.ensemble is not None:
+                acceptance = Acceptance(scm, self.ensemble.to(self.module.device).eval(), self.log, logged)
+            return Counterfactuals(scm, logged, self.recipe, acceptance)
 
     def serving(self, log: Log, scm: SCM) -> Self:
         other = super().serving(log, scm)
@@ -139,13 +167,26 @@ class CounterfactualDataModule(OfflineDataModule):
     def draw(self, count: int) -> Transitions:
         return self.sampler.draw(count, self.module.act)
 
+    @torch.no_grad()
+    def acceptance(self) -> Verdict:
+        """What becomes of the counterfactuals that the present policy calls for."""
+        if self.ensemble is None or not self.ensemble.built or self.log.fingerprint != self.ensemble.fingerprint:
+            return Verdict()
+        if self.running.state.fn != "fit":
+            self.train_dataloader()  # Both models are fitted, so this only makes the sampler.
+        with seeded("acceptance", self.seed):
+            return self.sampler.verdict(self.module.act)  # type: ignore[union-attr]
+
     def state_dict(self) -> dict[str, Any]:
-        return {SAVED_SCM: {"module": self.scm.describe(), "weights": self.scm.state_dict()}}
+        models = {SAVED_SCM: self.scm, _SAVED_JUDGES: self.ensemble}
+        return {key: {"module": m.describe(), "weights": m.state_dict()} for key, m in models.items() if m and m.built}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         if not self.fitted:
             self.scm.restore(state_dict[SAVED_SCM]["module"], state_dict[SAVED_SCM]["weights"])
             self.fitted = True
+        if self.ensemble is not None and (saved := state_dict.get(_SAVED_JUDGES)):
+            self.ensemble.restore(saved["module"], saved["weights"])
 
     def _add_config(self, _: Trainer, scm: SCM, checkpoint: dict[str, Any]) -> None:
         if self.run_config is not None:

@@ -1,7 +1,5 @@
 """A policy's mean return in the process that made a log, from the log alone."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 import torch
 from scipy import stats
@@ -13,6 +11,7 @@ from cfrl_lightning.evaluation.fitted_q import FittedQ
 from cfrl_lightning.evaluation.reruns import Rerun, Reruns
 from cfrl_lightning.evaluation.rollouts import Start
 from cfrl_lightning.evaluation.support import support
+from cfrl_lightning.evaluation.verdict import Verdict
 from cfrl_lightning.scm.halves import MEMBERS, Halves
 
 FEWEST_EPISODES = 20
@@ -21,14 +20,6 @@ _SHRINKAGE = 0.25
 """Models of a small log err alike, which their spread cannot show. This share of a claimed change allows for it."""
 
 _NOT_SHOWN = "The policy is not shown to beat the logged behaviour"
-
-
-@dataclass
-class Verdict:
-    """An estimate's figures, and sentences that say what they show."""
-
-    figures: dict[str, float] = field(default_factory=dict)
-    remarks: list[str] = field(default_factory=list)
 
 
 def withheld(log: Log) -> Verdict | None:

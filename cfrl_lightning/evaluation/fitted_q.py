@@ -7,7 +7,7 @@ from torch.nn import functional as F
 
 from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.transitions import Outcome
-from cfrl_lightning.evaluation.reruns import for_members, scaled_actions
+from cfrl_lightning.evaluation.reruns import scaled_actions
 from cfrl_lightning.evaluation.rollouts import Act
 from cfrl_lightning.scm.halves import Halves
 
@@ -40,7 +40,7 @@ class FittedQ:
         The miss is how far that lies from the same fit to outcomes that the models draw for the same steps, less
         what chance explains. A bias of the fit itself cancels, and one of the models does not.
         """
-        rows = for_members(self.rows)
+        rows = self.rows.map(self.models.for_each)
         drawn = self.models.predict(rows.observation, rows.action, self.models.abduce(rows)[torch.randperm(len(rows))])
         unseen = Outcome(*(part[self.unseen].unflatten(0, (len(rows), -1)) for part in drawn))
         draws = map(Outcome, *(part.unbind(1) for part in unseen))

@@ -8,7 +8,6 @@ from torch import Tensor
 
 from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.schema import Schema
-from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.evaluation.rollouts import Act, Start
 from cfrl_lightning.scm.base import CHUNK
 from cfrl_lightning.scm.halves import MEMBERS, Halves
@@ -34,11 +33,6 @@ def scaled_actions(act: Act, schema: Schema, state: Tensor) -> Tensor:
     return torch.from_numpy(scaled).unflatten(0, state.shape[:-1])
 
 
-def for_members(rows: Transitions) -> Transitions:
-    """The same rows for each member."""
-    return rows.map(lambda tensor: tensor[:, None].expand(-1, MEMBERS, *tensor.shape[1:]))
-
-
 class Reruns:
     """Some logged episodes, with the noise that each model infers behind their steps.
 
@@ -54,7 +48,7 @@ class Reruns:
         lengths = lengths[: len(chosen)]
         offsets = lengths.cumsum() - lengths
         steps = np.arange(lengths.sum()) + np.repeat(log.firsts[chosen] - offsets, lengths)
-        logged = for_members(models.scaled(log, steps))
+        logged = models.scaled(log, steps).map(models.for_each)
         self.models, self.known = models, torch.from_numpy(log.usable[steps])
         self.noise = torch.cat([models.abduce(part) for part in logged.split(CHUNK // MEMBERS)])
         self.pool = self.known.nonzero()[:, 0]

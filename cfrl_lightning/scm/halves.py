@@ -7,14 +7,13 @@ import torch
 
 from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.transitions import Transitions
-from cfrl_lightning.scm.flow import Flow
+from cfrl_lightning.scm.ensemble import HELD_ROWS, TRAINED_ROWS, Ensemble
 
 MEMBERS = 8
-_TRAINED_ROWS, _HELD_ROWS = 50_000, 1_000
 
 
-class Halves(Flow):
-    """Eight flows as one batched model, whose rows are `[rows, members]`.
+class Halves(Ensemble):
+    """Eight flows.
 
     The episodes are split in two, four times over. Members 2k and 2k + 1 get the two halves of one split, and each
     is judged on the other's. Fits to halves vary about as much as a fit to the whole varies from log to log
@@ -22,10 +21,7 @@ class Halves(Flow):
     """
 
     def __init__(self) -> None:
-        super().__init__(learning_rate=8e-3, forms=("linear", "additive"))
-        self.design = self.design._replace(
-            members=MEMBERS, parsimony=0.0
-        )  # A model that is too simple is surely wrong.
+        super().__init__(MEMBERS)
 
     @staticmethod
     def seen(log: Log) -> np.ndarray:
@@ -39,21 +35,10 @@ class Halves(Flow):
     def split(self, log: Log) -> tuple[np.ndarray, np.ndarray]:
         steps = np.random.default_rng(0).permutation(np.flatnonzero(log.usable))
         own = [steps[seen[log.episode[steps]]] for seen in self.seen(log).T]
-        trained = np.column_stack([np.resize(part, min(len(steps) // 2, _TRAINED_ROWS)) for part in own])
-        return trained, trained[:_HELD_ROWS, np.arange(MEMBERS) ^ 1]
+        trained = np.column_stack([np.resize(part, min(len(steps) // 2, TRAINED_ROWS)) for part in own])
+        return trained, trained[:HELD_ROWS, np.arange(MEMBERS) ^ 1]
 
     def scaled(self, log: Log, steps: np.ndarray) -> Transitions:
-        """Steps in any shape. An end at a time limit is no event for a model to explain."""
-        rows = super().scaled(log, steps.ravel()).map(lambda tensor: tensor.unflatten(0, steps.shape))
+        """An end at a time limit is no event for a model to explain."""
+        rows = super().scaled(log, steps)
         return replace(rows, terminated=rows.terminated * torch.from_numpy(~log.at_time_limit[steps]))
-
-    def member(self, index: int) -> Flow:
-        """One of them, as an ordinary SCM."""
-        flow = Flow(forms=self.design.forms)
-        flow.adopt(self.schema)
-        shapes = {name: value.shape for name, value in flow.state_dict().items() if torch.is_tensor(value)}
-        weights = self.state_dict()
-        flow.load_state_dict(
-            weights | {k: weights[k][index] for k, shape in shapes.items() if weights[k].shape != shape}
-        )
-        return flow

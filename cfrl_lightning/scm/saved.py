@@ -12,13 +12,16 @@ SAVED_SCM = "cfrl_scm"
 """Its key in a DataModule's state, which Lightning files under the DataModule's class name."""
 
 
+def datamodule_state(checkpoint: dict[str, Any]) -> dict[str, Any]:
+    """That of a DataModule that holds an SCM, or nothing."""
+    return next((state for state in checkpoint.values() if isinstance(state, dict) and SAVED_SCM in state), {})
+
+
 def scm_beside_agent(checkpoint: dict[str, Any], trust: bool) -> SCM | None:
     """The SCM that the checkpoint's agent was trained with, if there was one."""
-    for state in checkpoint.values():
-        if isinstance(state, dict) and SAVED_SCM in state:
-            scm = revive(state[SAVED_SCM]["module"], state[SAVED_SCM]["weights"], trust)
-            return scm if isinstance(scm, SCM) else None
-    return None
+    saved = datamodule_state(checkpoint).get(SAVED_SCM)
+    scm = saved and revive(saved["module"], saved["weights"], trust)
+    return scm if isinstance(scm, SCM) else None
 
 
 def load_scm(path: str | Path, trust: bool = False) -> SCM:

@@ -18,7 +18,8 @@ from cfrl_lightning.core.errors import InputError, located, require
 from cfrl_lightning.core.seeding import seeded
 from cfrl_lightning.datamodules import CounterfactualDataModule, OfflineDataModule
 from cfrl_lightning.datasets.reading import InMemory
-from cfrl_lightning.scm.saved import scm_beside_agent
+from cfrl_lightning.scm.ensemble import Ensemble
+from cfrl_lightning.scm.saved import datamodule_state, scm_beside_agent
 from cfrl_lightning.training.checkpoint import KEY
 from cfrl_lightning.training.module import Module
 from cfrl_lightning.training.progress import UpdateBar
@@ -34,7 +35,7 @@ class Run:
 
     Attributes:
         folder: Where its files are. None if it wrote none, as on every rank but the first.
-        remarks: What the estimate shows, or why there is none, in sentences.
+        remarks: What the figures show, or why some are missing, in sentences.
     """
 
     metrics: dict[str, float]
@@ -90,6 +91,7 @@ class Pipeline(LightningCLI):
         data.in_memory = self.in_memory
         if checkpoint is None:
             require(getattr(self.model, "learns", True), "an oracle has nothing to learn; give it as --data.scm")
+            require(not isinstance(self.model, Ensemble), "an ensemble only judges another model; see --data.judges")
             with seeded("build", data.seed):
                 self.model.prepare(data.log)
         else:
@@ -102,6 +104,8 @@ class Pipeline(LightningCLI):
                 if scm is None:
                     raise InputError(f"{self.arguments.ckpt_path}: its agent was trained on the log alone")
                 data.scm, data.fitted = scm, True
+                with located(self.arguments.ckpt_path):
+                    data.load_state_dict(datamodule_state(checkpoint))
             unchanged = data.log.fingerprint == self.model.fingerprint
             require(unchanged or self.scoring, f"{data.log.source} is not the log that this run started on")
         data.trust, data.run_config = self.arguments.trust, self.saved_config
@@ -158,7 +162,8 @@ class Pipeline(LightningCLI):
             metrics["logged/return"] = float(returns.mean())
         if folder is not None:
             write_metrics(folder, metrics)
-        return Run(metrics, folder, isinstance(self.model, Agent), self.config_init.estimate.remarks)
+        remarks = [*self.config_init.audit.remarks, *self.config_init.estimate.remarks]
+        return Run(metrics, folder, isinstance(self.model, Agent), remarks)
 
     def _folder(self) -> Path | None:
         logger = self.trainer.logger

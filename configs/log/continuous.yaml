@@ -1,5 +1,5 @@
-# The recommended pipeline for a log with continuous actions: fit a flow SCM, train TD3+BC on the log and the model's
-# answers, and estimate the policy's return.
+# The recommended pipeline for a log with continuous actions: fit a flow SCM, train TD3+BC on the log and on those of
+# the model's answers that an ensemble accepts, and estimate the policy's return.
 #   cfrl fit --config configs/log/continuous.yaml --data.source log.csv
 trainer:
   max_steps: 20000
@@ -13,5 +13,11 @@ data:
   init_args:
     scm:
       class_path: cfrl_lightning.scm.Flow
+      init_args:
+        forms: [linear, additive]  # Where there is next to no noise, a shaped tail turns a small misfit into a wild step.
+    scm_steps: 3000
+    judges: 4
+    noise: factual
+    real_share: 0.01
 estimate:
   enabled: true

@@ -89,7 +89,13 @@ def fenced(logged, positions, noise=0.0):
 def test_leaving_the_logged_range_is_no_way_to_escape_costs(logged):
     logged.reward = -logged.reward
     outcome = fenced(logged, torch.tensor([0.0, 2, 50]))
-    assert (outcome.terminated.tolist(), outcome.reward.tolist()) == ([0, 0, 1], [0, 0, -100])
+    assert (outcome.terminated.tolist(), outcome.reward.tolist()) == ([0, 0, 1], [-1, -1, -101])
+
+
+def test_a_wild_reward_is_held_near_the_logged_ones(logged):
+    logged.reward = torch.arange(len(logged)) % 2.0
+    wild = Outcome(torch.zeros(3, 4), torch.tensor([-1e9, 1.5, 1e9]), torch.zeros(3))
+    assert Fence(logged, torch.zeros(4), margin=0.25, hazard=0)(wild).reward.tolist() == [-1, 1.5, 2]
 
 
 def test_straying_is_a_risk_only_where_lasting_is_all_and_noise_cannot_explain_it(logged):
@@ -116,3 +122,8 @@ def test_continuous_actions_are_drawn_near_the_logged_one_or_the_policys():
     assert [value.item() for value in torch.std_mean(own.action)] == pytest.approx([0.05, -0.5], abs=0.01)
     assert near.action.abs().max() == 1
     assert not near.real.any() and not near.has_next_action.any()
+
+
+def test_the_selector_keeps_each_states_best_scoring_action(draw):
+    fastest = draw(noise="factual", selector=lambda steps: steps.next_observation[..., 1])
+    assert fastest.action.shape[1] == 1 and (fastest.action == 10).all() and (fastest.weight == 1).all()

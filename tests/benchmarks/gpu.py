@@ -46,6 +46,7 @@ def main():
         results = [check("agents/sac", "return/task", -200, 0, accelerator, ONLINE)]
         for name in CONTINUOUS:  # Random play scores about -1,200.
             results.append(check(f"agents/{name}", "return/task", -700, 0, accelerator, OFFLINE))
+        results.append(check("log/continuous", "return/task", -700, 0, accelerator, OFFLINE))
         results += [check(*row, accelerator) for row in CHECKS]
     raise SystemExit(not all(results))
 

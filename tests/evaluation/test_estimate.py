@@ -10,7 +10,7 @@ from cfrl_lightning.datamodules import OfflineDataModule
 from cfrl_lightning.datasets.steps import Steps
 from cfrl_lightning.envs import dosing
 from cfrl_lightning.evaluation.estimate import Estimator
-from cfrl_lightning.evaluation.reruns import Reruns, for_members
+from cfrl_lightning.evaluation.reruns import Reruns
 from cfrl_lightning.evaluation.rollouts import episode_returns
 from cfrl_lightning.scm.halves import Halves
 from tests.tasks import dosing_rule, one_step_episodes, train, ward_log
@@ -101,7 +101,7 @@ def test_a_member_is_a_flow_that_owes_nothing_to_the_other_half():
     models.prepare(log)
     others.prepare(changed, models.schema)
     rows = models.scaled(log, np.arange(50))
-    each, noise = for_members(rows), torch.randn(50, 8, models.noise_size)
+    each, noise = rows.map(models.for_each), torch.randn(50, 8, models.noise_size)
     own, other = (m.predict(each.observation, each.action, noise).reward for m in (models, others))
     assert torch.equal(own[:, 0], other[:, 0]) and not torch.allclose(own[:, 1], other[:, 1])
     with torch.enable_grad():

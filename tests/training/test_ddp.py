@@ -44,6 +44,16 @@ def test_every_scm_trains_on_two_ranks(cartpole_csv, name):
     assert read_checkpoint(LAST)["global_step"] > 300
 
 
+def test_judges_and_the_estimate_run_on_two_ranks():
+    log = cfrl.collect("log.csv", "Dosing-Milligrams-v0", 40)
+    brief = ["--trainer.max_steps=100", "--data.scm_steps=100"]
+    metrics = two_ranks("--config=log/continuous", f"--data.source={log}", *brief)
+    assert metrics["estimate/return_low"] < metrics["estimate/return_high"] and "counterfactuals/trust" in metrics
+    assert cfrl.validate(LAST, trust=True).metrics["estimate/replay"] == pytest.approx(
+        metrics["estimate/replay"], rel=0.1
+    )
+
+
 @pytest.mark.parametrize("name", ["bcol_td3", "sac"])
 def test_actor_critics_train_on_two_ranks(name):
     log = cfrl.collect("log.csv", "Pendulum-v1", 5)
