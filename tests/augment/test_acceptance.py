@@ -88,4 +88,4 @@ def test_a_judged_run_learns_resumes_and_is_scored_again():
 @pytest.mark.slow
 def test_ten_random_episodes_teach_the_pendulum_to_swing_up():
     settings = {"data.random_play": {"env": "Pendulum-v1", "episodes": 10}, "rollouts.envs": {"own": "Pendulum-v1"}}
-    assert cfrl.fit("log/continuous", settings=settings | {"trainer.max_steps": 15_000}).metrics["return/own"] > -400
+    assert cfrl.fit("log/continuous", settings=settings).metrics["return/own"] > -250

@@ -79,7 +79,7 @@ def coverage(task, seed):
         slowdown = (time.process_time() - start) / (fitted - start)
         true = truth(task, cfrl.load_policy(run.checkpoint).act)
     figures = {name.removeprefix("estimate/"): value for name, value in run.metrics.items() if "audit" not in name}
-    return [figures | {"truth": true, "slowdown": slowdown, "claimed": "is shown to beat" in run.remarks[0]}]
+    return [figures | {"truth": true, "slowdown": slowdown, "claimed": "is shown to beat" in str(run.remarks)}]
 
 
 def ranking(task, seed):

@@ -60,7 +60,7 @@ def test_an_scms_own_file_is_audited_on_another_log(finished_run):
 
 def test_an_oracle_must_fit_the_log(refused, cartpole_csv):
     fit = ["fit", "--config", "scm/flow", "--data.source", cartpole_csv]
-    assert "has no oracle" in refused(*fit, "--audit.oracle", "Pendulum-v1")
+    assert "has no oracle" in refused(*fit, "--audit.oracle", "CartPole-v1")
 
 
 def test_intervals_cover_the_truth_with_ten_seeds():

@@ -57,4 +57,4 @@ def test_no_gain_is_claimed_on_glucose(public_data):
     table = frame_of_log(cfrl.read_log(public_data / "glucose", cfrl.Columns(**columns)))
     columns = {"observation": ["CGM", "CHO"], "action": ["insulin"]}
     hours = cfrl.fit("log/continuous", table.assign(episode=table.index // 40), brief | {"data.columns": columns})
-    assert hours.metrics["estimate/return_low"] < hours.metrics["logged/return"] and "not shown" in hours.remarks[0]
+    assert hours.metrics["estimate/return_low"] < hours.metrics["logged/return"] and "not shown" in hours.remarks[1]
