@@ -30,7 +30,7 @@ from cfrl_lightning.scm.halves import Halves
 from tests.benchmarks.sepsis import Sepsis
 from tests.tasks import dosing_rule, train, ward_log
 
-JOBS = {"cartpole": 20, "dosing": 20, "sepsis": 20, "rank-cartpole": 10, "rank-dosing": 10}
+JOBS = {"cartpole": 20, "dosing": 20, "sepsis": 20, "rank-cartpole": 10, "rank-dosing": 10, "milligrams": 4}
 ENVS = {"cartpole": "CartPoleSD-v0", "dosing": "Dosing-v0", "milligrams": "Dosing-Milligrams-v0"}
 sepsis = cache(Sepsis)
 # Random play is never cut, so the estimate is for 1,000 steps.
