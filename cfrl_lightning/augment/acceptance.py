@@ -69,11 +69,7 @@ class Acceptance:
 
     def _typical(self, observation: Tensor, action: Tensor) -> Tensor:
         """`[rows, members, columns]`."""
-        return _typical(self.ensemble, self.ensemble.for_each(observation), self.ensemble.for_each(action))
-
-
-def _typical(scm: SCM, observation: Tensor, action: Tensor) -> Tensor:
-    return _columns(scm.predict(observation, action, observation.new_zeros(*observation.shape[:-1], scm.noise_size)))
+        return _columns(self.ensemble.typical(self.ensemble.for_each(observation), self.ensemble.for_each(action)))
 
 
 def _columns(outcome: Outcome) -> Tensor:
@@ -85,6 +81,7 @@ def _lasting_error(scm: SCM, steps: Transitions, goes_on: np.ndarray) -> Tensor:
 
     Noise does not repeat. A wrong mechanism does, and so does an unlogged cause, on which members may well agree.
     """
-    residual = (_columns(steps.outcome) - _typical(scm, steps.observation, steps.action)) * steps.has_next[:, None]
+    typical = scm.typical(steps.observation, steps.action)
+    residual = (_columns(steps.outcome) - _columns(typical)) * steps.has_next[:, None]
     repeated = (residual[:-1] * residual[1:]).sum(-1)[np.flatnonzero(goes_on)]
     return repeated.mean() - 2 * repeated.std() / len(repeated) ** 0.5 if len(repeated) > 1 else residual.new_zeros(())

@@ -62,6 +62,11 @@ class Variable:
         return (value - self.centre) / self.scale
 
     @property
+    def span(self) -> tuple[float, float]:
+        """Its lowest and highest logged value, scaled."""
+        return self.scaled(self.low), self.scaled(self.high)
+
+    @property
     def limits(self) -> tuple[float, float]:
         """The scaled values that it cannot pass. A constant is a variable clipped to one value."""
         below, above = (clipped or self.low == self.high for clipped in self.clipped)

@@ -42,7 +42,7 @@ def audit(scm: SCM, steps: Transitions, oracle: Oracle | None = None) -> Finding
     """Hold a model against steps that it was not trained on, and against the truth if there is an oracle."""
     with seeded("audit"):
         known = steps.has_next > 0
-        typical = scm.predict(steps.observation, steps.action, steps.reward.new_zeros(len(steps), scm.noise_size))
+        typical = scm.typical(steps.observation, steps.action)
         ends = typical.terminated.long(), steps.terminated.long()
         figures = {"reward_error": _rms(typical.reward, steps.reward), "termination_accuracy": binary_accuracy(*ends)}
         if steps.terminated.any():

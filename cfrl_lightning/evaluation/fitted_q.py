@@ -44,16 +44,14 @@ class FittedQ:
         drawn = self.models.predict(rows.observation, rows.action, self.models.abduce(rows)[torch.randperm(len(rows))])
         unseen = Outcome(*(part[self.unseen].unflatten(0, (len(rows), -1)) for part in drawn))
         draws = map(Outcome, *(part.unbind(1) for part in unseen))
-        logged, *modelled = (self._value(act, outcome) for outcome in (self.rows.outcome, *draws))
+        first = self._under(act, self.starts)
+        logged, *modelled = (self._value(act, first, outcome) for outcome in (self.rows.outcome, *draws))
         gap = logged - np.mean(modelled)
         return logged, np.sign(gap) * max(0, abs(gap) - 2 * np.std(modelled, ddof=1))
 
-    def _value(self, act: Act, outcome: Outcome) -> float:
+    def _value(self, act: Act, first: Tensor, outcome: Outcome) -> float:
         schema, (low, high) = self.models.schema, self.rows.reward.aminmax()
-        first, following = (
-            self._features(state, scaled_actions(act, schema, state))
-            for state in (self.starts, outcome.next_observation)
-        )
+        following = self._under(act, outcome.next_observation)
         future, returns = torch.zeros(len(following)), torch.zeros(len(first))
         for left in range(1, self.cuts.max() + 1):
             q = self.regression @ outcome.reward.addcmul(1 - outcome.terminated, future)
@@ -63,6 +61,10 @@ class FittedQ:
             if (future - before).abs().mean() < _SETTLED * future.abs().mean():
                 break
         return returns.mean().item() * schema.reward.scale
+
+    def _under(self, act: Act, state: Tensor) -> Tensor:
+        """The features of states and of the policy's actions in them."""
+        return self._features(state, scaled_actions(act, self.models.schema, state))
 
     def _features(self, observation: Tensor, action: Tensor) -> Tensor:
         """The state and action themselves, waves of several lengths (Rahimi and Recht, 2007), and a constant."""

@@ -57,7 +57,7 @@ class Reruns:
         self.episode = chosen[repeated]
         self.first, self.length = torch.from_numpy(offsets[repeated]), torch.from_numpy(lengths[repeated])
         self.cut, self.starts = torch.from_numpy(cuts[self.episode]), logged.observation[self.first]
-        low, high = torch.tensor([(v.scaled(v.low), v.scaled(v.high)) for v in models.schema.observations]).T
+        low, high = torch.tensor([v.span for v in models.schema.observations]).T
         self.box = 2 * low - high, 2 * high - low  # A model can run away where it has no evidence.
 
     def __call__(self, start: Start, own_noise: bool = True) -> Rerun:

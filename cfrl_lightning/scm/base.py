@@ -52,6 +52,10 @@ class SCM(Module):
         """The outcomes under fresh noise."""
         return self.predict(observation, action, self.prior_noise(len(observation), observation))
 
+    def typical(self, observation: Tensor, action: Tensor) -> Outcome:
+        """The outcomes under zero noise."""
+        return self.predict(observation, action, observation.new_zeros(*observation.shape[:-1], self.noise_size))
+
     def nll(self, steps: Transitions) -> Tensor:
         """−log p(s′ | s, a). A model without a density is scored by a Gaussian fitted to its samples."""
         samples = [self.sample(steps.observation, steps.action).next_observation for _ in range(_SAMPLES)]

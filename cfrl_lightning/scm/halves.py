@@ -27,9 +27,10 @@ class Halves(Ensemble):
     def seen(log: Log) -> np.ndarray:
         """`[episodes, members]`: whether the member trains on the episode."""
         rng, firsts = np.random.default_rng(0), np.zeros((log.episodes, MEMBERS // 2), dtype=bool)
+        empty = np.bincount(log.episode, log.usable) == 0
         for first in firsts.T:  # Dealing out those with transitions first leaves some in each half.
             shuffled = rng.permutation(log.episodes)
-            first[shuffled[np.argsort(np.bincount(log.episode, log.usable)[shuffled] == 0, kind="stable")][::2]] = True
+            first[shuffled[np.argsort(empty[shuffled], kind="stable")][::2]] = True
         return np.stack([firsts, ~firsts], axis=-1).reshape(-1, MEMBERS)
 
     def split(self, log: Log) -> tuple[np.ndarray, np.ndarray]:

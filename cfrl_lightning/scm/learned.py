@@ -206,6 +206,6 @@ class LearnedSCM(SCM):
 
 def _within(values: Tensor, variables: list[Variable], margin: float) -> Tensor:
     """Which rows are in every variable's logged range, widened by a share of itself."""
-    low, high = values.new_tensor([(v.scaled(v.low), v.scaled(v.high)) for v in variables]).T
+    low, high = values.new_tensor([v.span for v in variables]).T
     reach = margin * (high - low) + 1e-4
     return ((values >= low - reach) & (values <= high + reach)).all(-1)

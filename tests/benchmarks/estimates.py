@@ -7,7 +7,6 @@ import argparse
 import json
 import time
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -71,13 +70,11 @@ def coverage(task, seed):
     with TemporaryDirectory() as folder:
         settings = {"seed_everything": seed, "audit.pictures": False, "trainer.default_root_dir": folder}
         settings |= {"trainer.enable_progress_bar": False, "estimate.enabled": False, "data.columns": columns}
-        run = cfrl.fit(config, table, settings)
+        checkpoint = cfrl.fit(config, table, settings).checkpoint
         fitted = time.process_time()
-        run = replace(
-            cfrl.validate(run.checkpoint, source=table, settings={"estimate.enabled": True}), folder=run.folder
-        )
+        run = cfrl.validate(checkpoint, source=table, settings={"estimate.enabled": True})
         slowdown = (time.process_time() - start) / (fitted - start)
-        true = truth(task, cfrl.load_policy(run.checkpoint).act)
+        true = truth(task, cfrl.load_policy(checkpoint).act)
     figures = {name.removeprefix("estimate/"): value for name, value in run.metrics.items() if "audit" not in name}
     return [figures | {"truth": true, "slowdown": slowdown, "claimed": "is shown to beat" in str(run.remarks)}]
 
