@@ -155,35 +155,39 @@ def dosing_rule(observation, target=dosing.TARGET):
 
 
 class Ward:
-    """The dosing task in milligrams, with only some observations logged, or with doses that vary less."""
+    """The dosing task, with only some observations logged, or with doses that vary less."""
 
-    def __init__(self, columns=(0, 1, 2, 3), spread=25.0):
-        self.columns, self.care = list(columns), partial(dosing.usual_care, spread=spread)
+    def __init__(self, tablets, columns=(0, 1, 2, 3), spread=25.0):
+        self.tablets, self.columns, self.care = tablets, list(columns), partial(dosing.usual_care, spread=spread)
 
     def table(self, seed, patients=100):
         names = {dosing.OBSERVATIONS[column]: f"obs_{column}" for column in self.columns}
         names |= {"patient": "episode", "dose": "action", "stopped": "terminated"}
-        return dosing.ward(patients, seed, False, self.care).rename(columns=names)
+        return dosing.ward(patients, seed, self.tablets, self.care).rename(columns=names)
 
     def mean_return(self, act):
-        return episode_returns(lambda seen: act(seen[:, self.columns]), "Dosing-Milligrams-v0", 1_000, 10**6).mean()
+        env = "Dosing-v0" if self.tablets else "Dosing-Milligrams-v0"
+        return episode_returns(lambda seen: act(seen[:, self.columns]), env, 1_000, 10**6).mean()
 
 
 class Static:
     """Each state is drawn afresh, whatever was done. The best action is the first observation's tanh."""
 
-    @staticmethod
-    def table(seed, episodes=100):
+    def __init__(self, discrete):
+        self.unit = 0.5 if discrete else 0
+
+    def table(self, seed, episodes=100):
         rng = np.random.default_rng(seed)
         state, action = rng.normal(size=(14 * episodes, 4)), rng.uniform(-1, 1, 14 * episodes)
-        reward = rng.normal(-np.abs(action - np.tanh(state[:, 0])), 0.3)
+        action = (action / self.unit).round() if self.unit else action
+        reward = rng.normal(-np.abs(action * (self.unit or 1) - np.tanh(state[:, 0])), 0.3)
         table = pd.DataFrame(state).add_prefix("obs_")
         return table.assign(episode=table.index // 14, action=action, reward=reward)
 
-    @staticmethod
-    def mean_return(act):
+    def mean_return(self, act):
         state = np.random.default_rng(10**6).normal(size=(10_000, 4))
-        return -14 * np.abs(act(state)[:, 0] - np.tanh(state[:, 0])).mean()
+        return -14 * np.abs(act(state).ravel() * (self.unit or 1) - np.tanh(state[:, 0])).mean()
 
 
-DEFEATING = {"unlogged": Ward(columns=(0, 2)), "monotonous": Ward(spread=1.0), "noise": Static}
+def defeating(discrete):
+    return {"unlogged": Ward(discrete, (0, 2)), "monotonous": Ward(discrete, spread=1.0), "noise": Static(discrete)}

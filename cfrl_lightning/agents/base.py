@@ -14,7 +14,7 @@ from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.nets.actors import Categorical, Normal
 from cfrl_lightning.training.module import Module
 
-_FARTHEST = 100
+_FAR = 100
 
 
 class Agent(Module):
@@ -27,20 +27,27 @@ class Agent(Module):
     imitates = False
     """Whether it models the logged behaviour, which only logged rows show."""
 
+    farthest = _FAR
+    """The most steps that it plans ahead, if the log is to choose its discount."""
+
     def prepare(self, log: Log, schema: Schema | None = None) -> None:
-        """A discount of None plans as far ahead as the log's episodes are followed, up to 100 steps.
+        if "discount" in self.hparams and self.hparams["discount"] is None:
+            self.hparams["discount"] = 1 - 1 / self._steps_ahead(log)
+        super().prepare(log, schema)
+
+    def _steps_ahead(self, log: Log) -> float:
+        """As far as the log's episodes are followed, up to 100 steps, or up to `farthest` where they are long.
 
         To plan further would make an early end, however bad, look better than many steps of small costs.
         """
-        if self.hparams.get("discount", 0) is None:
-            followed = float(np.median(cuts(log)))
-            # Episodes of one step are loose transitions, and say nothing of how long the task is.
-            self.hparams["discount"] = 1 - 1 / (followed if 1 < followed < _FARTHEST else _FARTHEST)
-        super().prepare(log, schema)
+        followed, most = float(np.median(cuts(log))), float(np.clip(2 * len(log) / log.episodes, _FAR, self.farthest))
+        # Episodes of one step are loose transitions, and say nothing of how long the task is.
+        return followed if 1 < followed < most else most
 
     def restore(self, description: dict[str, Any], weights: dict[str, Any]) -> None:
-        if self.hparams.get("discount", 0) is None:
-            self.hparams["discount"] = description["init_args"].get("discount")
+        for name in ("discount", "learning_rate"):
+            if self.hparams.get(name, 0) is None:  # The log chose it.
+                self.hparams[name] = description["init_args"].get(name)
         super().restore(description, weights)
 
     def on_train_batch_start(self, block: Transitions, _: int) -> None:

@@ -8,6 +8,8 @@ from torch.nn import functional as F
 
 from cfrl_lightning.agents.base import Agent
 from cfrl_lightning.core.errors import require_positive, require_share
+from cfrl_lightning.core.log import Log
+from cfrl_lightning.core.schema import Schema
 from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.nets.mlp import Activation, Dueling, Follower, mlp
 from cfrl_lightning.training.module import Metrics
@@ -18,41 +20,54 @@ class D3QN(Agent):
 
     Its loss is Huber(Q(s, a), y) + α·(log Σ exp Q(s, ·) − Q(s, a)), where
     y = r + γ(1 − d)·Q⁻(s′, argmax Q(s′, ·)). Where a batch gives several actions from one state,
-    ½κ·Var(Q(s, a) − y) over them is added: only the differences between actions decide the policy.
+    ½κ·Var(Q(s, a) − y) over them is added: only the differences between actions decide the policy. The CQL term is
+    then over the logged rows alone.
 
     Args:
         hidden_sizes: The Q-network's layers.
         activation: Their nonlinearity.
         layer_norm: Whether each has a LayerNorm.
-        learning_rate: Adam's step size.
-        discount: γ. With null it is 1 − 1/H, where the log's episodes are cut at H steps, and at most 0.99.
+        learning_rate: Adam's step size. With null it rises as the root of the log's size, from 6e-4 to 3e-3.
+        discount: γ. With null it is 1 − 1/H, where the log's episodes are cut at H steps, and at most 0.995.
         tau: How far the target network Q⁻ moves toward Q in an update.
         conservatism: α, the weight of the CQL penalty.
         contrast: κ.
         huber_delta: The error at which the loss turns linear, in units of a typical reward.
         averaging: The policy is greedy on a running average of Q's weights, which moves this far in an update.
+        annealing: The share of the run, at its end, over which the step size falls to zero.
+        restraint: The share by which it falls in a batch of logged rows, which unlike fresh ones can be memorised.
     """
 
     action_kind = "discrete"
     real_share = 0.05
+    farthest = 200
 
     def __init__(
         self,
         hidden_sizes: Sequence[int] = (64, 64),
         activation: Activation = "silu",
         layer_norm: bool = False,
-        learning_rate: float = 2e-3,
+        learning_rate: float | None = 2e-3,
         discount: float | None = 0.99,
         tau: float = 0.3,
         conservatism: float = 0.0,
         contrast: float = 10.0,
         huber_delta: float = 20.0,
         averaging: float = 0.005,
+        annealing: float = 0.0,
+        restraint: float = 0.0,
     ) -> None:
         super().__init__()
-        require_positive(learning_rate=learning_rate, huber_delta=huber_delta, tau=tau, averaging=averaging)
-        require_share(discount=discount or 0, tau=tau, averaging=averaging)
+        if learning_rate is not None:
+            require_positive(learning_rate=learning_rate)
+        require_positive(huber_delta=huber_delta, tau=tau, averaging=averaging)
+        require_share(discount=discount or 0, tau=tau, averaging=averaging, annealing=annealing, restraint=restraint)
         self.save_hyperparameters(logger=False)
+
+    def prepare(self, log: Log, schema: Schema | None = None) -> None:
+        if self.hparams["learning_rate"] is None:
+            self.hparams["learning_rate"] = 3e-3 * min(1, max(0.2, (len(log) / 20_000) ** 0.5))
+        super().prepare(log, schema)
 
     def build(self) -> None:
         settings, actions = self.hparams, len(self.schema.labels)
@@ -67,6 +82,15 @@ class D3QN(Agent):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return self.adam(self.q.parameters(), self.hparams["learning_rate"])
+
+    def on_train_batch_start(self, block: Transitions, index: int) -> None:
+        super().on_train_batch_start(block, index)
+        settings, steps, pace = self.hparams, self.trainer.max_steps, 1.0
+        if settings["annealing"] and steps > 0:
+            pace = min(1, (1 - self.global_step / steps) / settings["annealing"])
+        if settings["restraint"]:
+            pace *= 1 - settings["restraint"] * float(self.trainer.strategy.reduce(block.real.mean()))
+        self.trainer.optimizers[0].param_groups[0]["lr"] = pace * settings["learning_rate"]
 
     def act(self, observation: Tensor) -> Tensor:
         return self.average(observation).argmax(-1)
@@ -88,7 +112,7 @@ class D3QN(Agent):
         q = values.gather(-1, batch.action)  # [batch, K]
         td = F.huber_loss(q, y, reduction="none", delta=settings["huber_delta"])
         cql = -values.log_softmax(-1).gather(-1, batch.action)
-        loss = td.add(cql, alpha=settings["conservatism"])
+        loss = td.add(cql * batch.real if q.shape[-1] > 1 else cql, alpha=settings["conservatism"])
         if q.shape[-1] > 1:
             error = q - y
             loss = loss.add((error - error.mean(-1, keepdim=True)).square(), alpha=settings["contrast"] / 2)

@@ -1,8 +1,8 @@
 """Drawing what other actions would have led to."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -11,52 +11,23 @@ from torch import Tensor
 from cfrl_lightning.agents.base import disturbed
 from cfrl_lightning.augment.acceptance import Acceptance
 from cfrl_lightning.augment.fence import Fence
-from cfrl_lightning.augment.noise import Noise, NoiseMode, noise_spread
-from cfrl_lightning.core.errors import require, require_positive, require_share
+from cfrl_lightning.augment.noise import Noise, noise_spread
+from cfrl_lightning.augment.recipe import SHORT, Recipe, stride
+from cfrl_lightning.augment.standstill import at_standstill
 from cfrl_lightning.core.transitions import Outcome, Transitions
 from cfrl_lightning.evaluation.verdict import Verdict
 from cfrl_lightning.scm.base import CHUNK, SCM
+from cfrl_lightning.scm.learned import LearnedSCM
 
 Act = Callable[[Tensor], Tensor]
 
-_TRIED, _FEW, _CAUTIOUS_SHARE = 2_000, 0.5, 0.75
-_TRUSTED = (0.5, 0.75)
-"""The shares of random play's steps that the model is sure of, from which it is trusted a little and wholly."""
+_TRIED, _FEW = 2_000, 0.5
+_USUAL_NOISE = 2.0  # standard deviations
+_TRUSTED = (0.5, 0.75), (0.2, 0.4)
+"""The shares of random play's steps that the model is sure of, from which it is trusted a little and wholly.
 
-
-@dataclass
-class Recipe:
-    """What goes into a batch."""
-
-    noise: NoiseMode
-    real_share: float
-    rollout_share: float = 0.0
-    horizon: int = 0
-    exploration: float = 0.0
-    margin: float | None = None
-    hazard: float = 0.0
-    alternatives: int = 16
-    action_noise: float = 0.0
-    policy_share: float = 0.0
-    selector: Callable[[Transitions], Tensor] | None = None
-
-    def __post_init__(self) -> None:
-        require_share(real_share=self.real_share, rollout_share=self.rollout_share)
-        require_share(exploration=self.exploration, hazard=self.hazard, policy_share=self.policy_share)
-        require(self.action_noise >= 0, f"action_noise must be 0 or more, not {self.action_noise}")
-        require_positive(alternatives=self.alternatives)
-        require(self.horizon >= 0, f"horizon must be 0 or more, not {self.horizon}")
-        require(self.margin is None or self.margin >= 0, f"margin must be 0 or more, not {self.margin}")
-
-    def cautious(self, trust: float) -> Self:
-        """With no trust: mostly real rows, and single steps close to the logged action. With full trust: itself."""
-        return replace(
-            self,
-            real_share=self.real_share + (1 - trust) * max(0, _CAUTIOUS_SHARE - self.real_share),
-            rollout_share=trust * self.rollout_share,
-            policy_share=trust * self.policy_share,
-            action_noise=(1 + trust) / 2 * self.action_noise,
-        )
+The first pair is for continuous actions. A choice among a few has less room to exploit a model's errors.
+"""
 
 
 class Counterfactuals:
@@ -68,13 +39,18 @@ class Counterfactuals:
         self.fence = None
         if recipe.margin is not None:
             self.fence = Fence(logged, noise_spread(scm, logged), recipe.margin, recipe.hazard)
-        self.labels, self.trust = len(scm.schema.labels), 1.0
+        self.step: Callable[[Tensor, Tensor, Tensor], Outcome] = scm.predict
+        if scm.schema.violent_ends and recipe.noise != "factual" and isinstance(scm, LearnedSCM):
+            self.step = partial(scm.foresee, reach=_USUAL_NOISE * noise_spread(scm, logged))
+        self.labels, self.trust, self.roams = len(scm.schema.labels), 1.0, False
         self.acceptance: Acceptance | None = None
         if acceptance is not None:
             # A policy may roam only in a model that can answer nearly anything, as random play would ask it.
-            states = self.visit(_TRIED, self._at_random) if recipe.horizon else logged.sample(_TRIED).observation
+            steps = min(recipe.horizon, SHORT)
+            states = self.visit(_TRIED, self._at_random, steps) if steps else logged.sample(_TRIED).observation
             sure = (acceptance.doubt(states, self._at_random(states)) == 0).float().mean().item()
-            self.trust = float(np.interp(sure, _TRUSTED, [0, 1]))
+            self.trust = float(np.interp(sure, _TRUSTED[bool(self.labels)], [0, 1]))
+            self.roams = bool(self.labels and self.trust)
             self.recipe, self.acceptance = recipe.cautious(self.trust), acceptance
 
     def draw(self, count: int, act: Act, logged: Transitions | None = None) -> Transitions:
@@ -83,9 +59,7 @@ class Counterfactuals:
         Real rows come from `logged`, if it holds more than the model has seen.
         """
         real = round(self.recipe.real_share * count)
-        drawn = self.propose(count - real, act)
-        if self.acceptance is not None:
-            drawn = self.acceptance(drawn)
+        drawn = self.judged(self.propose(count - real, act))
         if self.recipe.selector is not None:
             drawn = _best(drawn, self.recipe.selector(drawn))
         order = torch.randperm(count, device=drawn.reward.device)
@@ -97,16 +71,27 @@ class Counterfactuals:
         """Generated steps, from logged states and then from those of rollouts."""
         rolled = round(self.recipe.rollout_share * count) if self.recipe.horizon else 0
         rows = self.logged.random_rows(count - rolled)
-        states = torch.cat([self.logged.observation[rows], self.visit(rolled, act)])
+        states = torch.cat([self.logged.observation[rows], self.visit(rolled, act, self.recipe.horizon)])
         rows = torch.cat([rows, rows.new_full((rolled,), -1)])
         return self.each_action(states, rows) if self.labels else self.one_action(states, rows, act)
+
+    def judged(self, drawn: Transitions) -> Transitions:
+        """Doubted steps are dropped or discounted, unless the policy roams with every action's outcome before it.
+
+        To drop steps would then leave holes in Q, so only states in which no action is understood are set apart.
+        """
+        if self.acceptance is None or not len(drawn):
+            return drawn
+        if not (self.roams and isinstance(self.scm, LearnedSCM)):
+            return self.acceptance(drawn)
+        return at_standstill(self.scm, drawn, self._doubt(drawn.observation, drawn.action), self.recipe.discount)
 
     def verdict(self, act: Act) -> Verdict:
         """What becomes of the counterfactuals that a policy calls for."""
         if self.acceptance is None:
             return Verdict()
         accepted = 1 - self.acceptance.of(self.propose(_TRIED, act)).mean().item()
-        real_share = 1 - accepted * (1 - self.recipe.real_share)
+        real_share = self.draw(_TRIED, act).real.mean().item()
         reason = self.acceptance.monotony or "the model's error is large beside what an action changes"
         remark = f"Few counterfactuals were accepted, so the policy learned mostly from the log: {reason}."
         return Verdict(
@@ -139,24 +124,31 @@ class Counterfactuals:
         return torch.rand(count, self.labels, device=device).topk(self.recipe.alternatives).indices
 
     def predict(self, observation: Tensor, action: Tensor, noise: Tensor) -> Outcome:
-        parts = map(self.scm.predict, observation.split(CHUNK), action.split(CHUNK), noise.split(CHUNK))
+        parts = map(self.step, observation.split(CHUNK), action.split(CHUNK), noise.split(CHUNK))
         outcome = Outcome(*map(torch.cat, zip(*parts, strict=True)))
         return outcome if self.fence is None else self.fence(outcome)
 
-    def visit(self, count: int, act: Act) -> Tensor:
+    def visit(self, count: int, act: Act, horizon: int) -> Tensor:
         """States that the policy reaches in the model within `horizon` steps of a logged state."""
-        visited = [self.logged.observation[:0]]
+        visited, gap = [self.logged.observation[:0]], stride(horizon)
         if count:
-            walkers = -(-count // self.recipe.horizon)
+            walkers = -(-count // (horizon // gap))
             state = self._starts(walkers)
-            for _ in range(self.recipe.horizon):
+            for step in range(horizon):
                 action = disturbed(act(state), self.labels, self.recipe.exploration, self.recipe.action_noise)
-                doubt = 0.0 if self.acceptance is None else self.acceptance.doubt(state, action)
+                doubt = 0.0 if step % gap else self._doubt(state, action[:, None])
                 state, _, ended = self.predict(state, action, self.noise.fresh(walkers))
                 ended = ended + (1 - ended) * doubt
                 state = torch.where((ended > torch.rand_like(ended))[:, None], self._starts(walkers), state)
-                visited.append(state)
+                visited += [state] * ((step + 1) % gap == 0)
         return torch.cat(visited)[:count]
+
+    def _doubt(self, states: Tensor, actions: Tensor) -> Tensor:
+        """The chance that a rollout stops in each state, where it tries `[rows, actions]`."""
+        # Where the only reward is for lasting, to stop is the worst of outcomes, and the fence is caution enough.
+        if self.acceptance is None or (self.roams and self.fence is not None and self.fence.hazard):
+            return states.new_zeros(len(states))
+        return self.acceptance.lost(states, actions) if self.roams else self.acceptance.doubt(states, actions[:, 0])
 
     def _at_random(self, states: Tensor) -> Tensor:
         return disturbed(self.logged.action[:1].expand(len(states), *self.logged.action.shape[1:]), self.labels, 1, 0)

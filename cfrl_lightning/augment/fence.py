@@ -40,7 +40,7 @@ class Fence:
 
     def __call__(self, outcome: Outcome) -> Outcome:
         state = outcome.next_observation.nan_to_num().clamp(self.low, self.high)
-        left = (state != outcome.next_observation).any(-1) & (outcome.terminated == 0)
+        left = (state != outcome.next_observation).any(-1) * (1 - outcome.terminated)
         terminated = outcome.terminated + left
         if self.hazard:
             above = (state - self.safe_high) / (self.high - self.safe_high)

@@ -33,7 +33,7 @@ class Noise:
         check_mode(scm, mode)
         self.scm, self.mode = scm, mode
         self.like = logged.observation
-        self.pool = torch.cat([scm.abduce(part) for part in logged.split(CHUNK)]) if scm.abducts else None
+        self.pool = torch.cat(list(map(scm.abduce, scm.ordinary(logged).split(CHUNK)))) if scm.abducts else None
         # The noise's true mean is 0. Redrawing a small log's average luck would turn it into a steady drift.
         self.luck = 0.0 if self.pool is None else self.pool.mean(0)
 

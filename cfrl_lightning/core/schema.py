@@ -9,6 +9,8 @@ from cfrl_lightning.core.errors import InputError, located, require
 from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.wording import word_key
 
+_FEW_ENDS, _JOLT = 5, 4.0
+
 ActionKind = Literal["discrete", "continuous", "auto"]
 
 MAX_LABELS = 1_000
@@ -79,6 +81,13 @@ def scaling(variables: list[Variable]) -> tuple[np.ndarray, np.ndarray]:
     return centre, scale
 
 
+def _jolted(change: np.ndarray, ended: np.ndarray) -> bool:
+    """Whether most ends change a column several times as much as nearly any other step does."""
+    if min(ended.sum(), (~ended).sum()) < _FEW_ENDS:
+        return False
+    return bool(np.median(change[ended]) > _JOLT * np.quantile(change[~ended], 0.95) > 0)
+
+
 @dataclass(frozen=True)
 class Schema:
     """The spaces of a log.
@@ -90,6 +99,7 @@ class Schema:
         steady: The observations that change by the same amount at every step, such as an age or a clock.
         ends_observed: Whether the observation after every true end was logged.
         categories: For each observation that holds words, the words that its values index.
+        violent_ends: Whether an end jolts some observation far more than other steps move it, as a crash does.
     """
 
     observations: list[Variable]
@@ -99,6 +109,7 @@ class Schema:
     steady: list[int]
     ends_observed: bool
     categories: dict[str, list[str]] = field(default_factory=dict)
+    violent_ends: bool = False
 
     @classmethod
     def of(cls, log: Log, kind: ActionKind) -> Self:
@@ -110,7 +121,7 @@ class Schema:
             require(log.usable.any(), "no step has a next observation or a true end")
             labels = action_labels(log, kind)
         last = log.has_next & (log.terminated | log.truncated)
-        observations, steady = [], []
+        observations, steady, violent = [], [], False
         for index, name in enumerate(log.observation_names):
             before, after = log.observations[:, index], log.next_observations[:, index]
             variable = Variable.of(name, np.concatenate([before, after[last]]))
@@ -120,6 +131,7 @@ class Schema:
             change = (after - before)[log.has_next]
             if (change == change[:1]).all():
                 steady.append(index)
+            violent |= _jolted(np.abs(change), log.terminated[log.has_next])
         low, high = log.action_bounds or (log.actions.min(0).tolist(), log.actions.max(0).tolist())
         actions = [
             Variable(name, (a + b) / 2, (b - a) / 2 or 1.0, a, b, levels=[], clipped=(True, True))
@@ -127,7 +139,7 @@ class Schema:
         ]
         reward = Variable.of("reward", log.rewards, centred=False)
         ends_observed = bool(log.has_next[log.terminated].all())
-        return cls(observations, actions, labels, reward, steady, ends_observed, log.categories)
+        return cls(observations, actions, labels, reward, steady, ends_observed, log.categories, violent)
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:

@@ -118,6 +118,11 @@ class Transitions:
         """At most so many rows, evenly spaced."""
         return self[:: max(1, -(-len(self) // most))]
 
+    def pairs(self) -> tuple[Tensor, Tensor]:
+        """The observation and the action, with a row for each of a state's actions."""
+        action = self.by_action().action
+        return self.observation.repeat_interleave(action.shape[1], dim=0), action.flatten(0, 1)
+
     def by_action(self) -> Self:
         """The same batch with the dimension of K actions, which is 1 if it had none."""
         if self.reward.ndim == self.observation.ndim:

@@ -1,20 +1,23 @@
 """The log and its counterfactuals."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import torch
 
 from cfrl_lightning.agents import D3QN, Agent
 from cfrl_lightning.augment.acceptance import Acceptance
-from cfrl_lightning.augment.counterfactuals import Counterfactuals, Recipe
+from cfrl_lightning.augment.counterfactuals import Counterfactuals
 from cfrl_lightning.augment.fixed_set import FixedCounterfactuals, FixedSet
 from cfrl_lightning.augment.noise import NoiseMode, check_mode
+from cfrl_lightning.augment.recipe import Recipe, horizon_for, stride
 from cfrl_lightning.core.errors import InputError, located, require, require_positive
 from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.seeding import seeded
 from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.datamodules.offline import Blocks, OfflineDataModule
+from cfrl_lightning.datamodules.rounds import Rounds
 from cfrl_lightning.evaluation.verdict import Verdict
 from cfrl_lightning.scm import SCM, Flow
 from cfrl_lightning.scm.ensemble import Ensemble
@@ -24,16 +27,12 @@ from cfrl_lightning.training.checkpoint import KEY
 from cfrl_lightning.training.module import Module
 from cfrl_lightning.training.trainer import Trainer
 
-_SAVED_JUDGES = "cfrl_judges"
+_SAVED_JUDGES, _SAVED_ROUND = "cfrl_judges", "cfrl_round"
 
 
 def _default_scm() -> SCM:
     """A module made directly in a DataModule's constructor would save that constructor's arguments as its own."""
     return Flow()
-
-
-def _ensemble(members: int, scm: SCM) -> Ensemble:
-    return Ensemble(members, scm.design.hidden_sizes) if isinstance(scm, Flow) else Ensemble(members)
 
 
 def scm_config(config: dict[str, Any], scm: dict[str, Any]) -> dict[str, Any]:
@@ -62,7 +61,8 @@ class CounterfactualDataModule(OfflineDataModule):
         real_share: The share of rows that are logged transitions, unchanged. The default is 0.05 for D3QN and
             Rainbow, and 0.5 for the other agents.
         rollout_share: The share of the other rows whose state comes from a model rollout, not the log.
-        horizon: Steps in a model rollout, which follows the current policy from a logged state.
+        horizon: Steps in a model rollout, which follows the current policy from a logged state. With null it is
+            about twice the log's mean episode, from 20 to 160.
         exploration: The chance of a random action at each of those steps.
         margin: A generated step ends its episode if it passes an observation's logged range by more than
             this share of the range, and by more than noise explains. With null, it never does.
@@ -87,7 +87,7 @@ class CounterfactualDataModule(OfflineDataModule):
         noise: NoiseMode = "shared",
         real_share: float | None = None,
         rollout_share: float = 0.8,
-        horizon: int = 20,
+        horizon: int | None = 20,
         exploration: float = 0.2,
         margin: float | None = 0.25,
         hazard: float = 0.2,
@@ -104,10 +104,12 @@ class CounterfactualDataModule(OfflineDataModule):
         require(not isinstance(scm, Ensemble), "an ensemble only judges another model; see judges")
         self.scm = scm or _default_scm()
         self.scm_steps, self.scm_batch_size, self.scm_checkpoint = scm_steps, scm_batch_size, scm_checkpoint
-        self.real_share, rollouts = real_share, (rollout_share, horizon, exploration, margin, hazard)
+        self.real_share, self.horizon = real_share, horizon
+        rollouts = (rollout_share, horizon or 0, exploration, margin, hazard)
         self.recipe = Recipe(noise, real_share or 0, *rollouts, alternatives, action_noise, policy_share)
         self.fixed_set, self.best_only, self.fitted = fixed_set, best_only, self.scm.built
-        self.ensemble = _ensemble(judges, self.scm) if judges and fixed_set is None else None
+        self.ensemble = Ensemble.judging(self.scm, judges) if judges and fixed_set is None else None
+        self.rounds = Rounds(self.seed)
 
     def check(self, module: Module) -> None:
         super().check(module)
@@ -115,6 +117,9 @@ class CounterfactualDataModule(OfflineDataModule):
             raise InputError("counterfactuals train agents; fit an SCM on the OfflineDataModule")
         if self.real_share is None:
             self.recipe = replace(self.recipe, real_share=module.real_share)
+        self.recipe = replace(self.recipe, discount=module.hparams.get("discount", 0))
+        if self.horizon is None:
+            self.recipe = replace(self.recipe, horizon=horizon_for(self.log))
         if self.best_only:
             require(isinstance(module, D3QN), f"best_only needs D3QN's target network, not {type(module).__name__}")
             self.recipe = replace(self.recipe, selector=module.bellman_score)  # type: ignore[arg-type]
@@ -162,10 +167,12 @@ class CounterfactualDataModule(OfflineDataModule):
     def serving(self, log: Log, scm: SCM) -> Self:
         other = super().serving(log, scm)
         other.scm = scm if self.scm.learns else self.scm
+        other.rounds = Rounds(self.seed)
         return other
 
     def draw(self, count: int) -> Transitions:
-        return self.sampler.draw(count, self.module.act)
+        draw = partial(self.sampler.draw, act=self.module.act)
+        return self.rounds.sample(count, stride(self.recipe.horizon), draw, self.module)
 
     @torch.no_grad()
     def acceptance(self) -> Verdict:
@@ -179,7 +186,8 @@ class CounterfactualDataModule(OfflineDataModule):
 
     def state_dict(self) -> dict[str, Any]:
         models = {SAVED_SCM: self.scm, _SAVED_JUDGES: self.ensemble}
-        return {key: {"module": m.describe(), "weights": m.state_dict()} for key, m in models.items() if m and m.built}
+        saved = {key: {"module": m.describe(), "weights": m.state_dict()} for key, m in models.items() if m and m.built}
+        return saved | {_SAVED_ROUND: self.rounds.state}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         if not self.fitted:
@@ -187,6 +195,7 @@ class CounterfactualDataModule(OfflineDataModule):
             self.fitted = True
         if self.ensemble is not None and (saved := state_dict.get(_SAVED_JUDGES)):
             self.ensemble.restore(saved["module"], saved["weights"])
+        self.rounds.state = state_dict.get(_SAVED_ROUND, {})
 
     def _add_config(self, _: Trainer, scm: SCM, checkpoint: dict[str, Any]) -> None:
         if self.run_config is not None:

@@ -9,8 +9,9 @@ import numpy as np
 import torch
 
 from cfrl_lightning.agents import Agent
-from cfrl_lightning.augment.counterfactuals import Counterfactuals, Recipe
+from cfrl_lightning.augment.counterfactuals import Counterfactuals
 from cfrl_lightning.augment.noise import NoiseMode
+from cfrl_lightning.augment.recipe import Recipe
 from cfrl_lightning.core.errors import require, require_positive
 from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.seeding import seeded

@@ -10,9 +10,14 @@ from torch import Tensor, nn
 from cfrl_lightning.nets.mechanism import Mechanism
 from cfrl_lightning.nets.mlp import Follower, group_lasso
 
-_AVERAGING = 0.02
+_AVERAGING, _MEMORY = 0.02, 15
+"""The average spans 50 updates, or a fifteenth of those so far if that is more."""
+
 _PATIENCE = 4
 _PROGRESS = 1e-3  # nats
+_SHARE = 2e-3
+"""That share of its loss is progress too: the loss for a rare event is small from the start."""
+
 _WILD = 10.0  # nats
 _CATCHING_UP = 10
 """A rival must be on course to lead in some column within so many judgings."""
@@ -54,9 +59,9 @@ class Contest(nn.Module):
             self.patience[index] = 0
 
     def calibrate(self, x: Tensor, y: Tensor, known: Tensor) -> None:
-        fits: dict[tuple[type, int], dict[str, Tensor]] = {}
+        fits: dict[tuple[object, ...], dict[str, Tensor]] = {}
         for live, averaged, kept in zip(self.live, self.averaged, self.kept, strict=True):
-            if (kind := (type(live), live.inputs)) not in fits:
+            if (kind := (type(live), live.inputs, getattr(live, "form", "") == "robust")) not in fits:
                 fits[kind] = _calibrated(live, x, y, known)
             live.load_state_dict(fits[kind], strict=False)
             averaged.network.load_state_dict(live.state_dict())
@@ -66,10 +71,10 @@ class Contest(nn.Module):
         rivals = (self.live[index] for index in self.learning)
         return [(rival.nll(x, y).sum(-1) * weight).mean() + penalty * group_lasso(rival.net) for rival in rivals]
 
-    def average(self) -> None:
+    def average(self, updates: int) -> None:
         """Call after each update. Averaged weights are what is judged: they lack the batches' noise."""
         for index in self.learning:
-            self.averaged[index].follow(_AVERAGING)
+            self.averaged[index].follow(min(_AVERAGING, _MEMORY / (1 + updates)))
 
     @torch.no_grad()
     def judge(self, x: Tensor, y: Tensor, known: Tensor) -> None:
@@ -89,7 +94,7 @@ class Contest(nn.Module):
         self.choice = (gap.mean(1) <= self.parsimony * error + _PROGRESS).int().argmax(0).tolist()
         for index, gain in gains.items():
             behind = 0.0 if index in self.choice else gap[index].mean(0).min().item()
-            hopeful = gain > max(_PROGRESS, behind / _CATCHING_UP)
+            hopeful = gain > max(min(_PROGRESS, _SHARE * abs(self.best[index])), behind / _CATCHING_UP)
             self.patience[index] = _PATIENCE if hopeful else self.patience[index] - 1
 
     def ask(self, question: Callable[[Mechanism], Tensor]) -> Tensor:

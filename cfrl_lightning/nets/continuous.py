@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, get_args
+from typing import Literal
 
 import torch
 from torch import Tensor
@@ -10,17 +10,24 @@ from zuko.transforms import MonotonicRQSTransform
 
 from cfrl_lightning.nets.mechanism import Mechanism
 from cfrl_lightning.nets.members import affine
-from cfrl_lightning.nets.regression import SMALLEST_SPREAD, sparse_regression
+from cfrl_lightning.nets.regression import SMALLEST_SPREAD, sparse_regression, trimmed_regression
 
-Form = Literal["linear", "additive", "shaped", "spline"]
-FORMS: tuple[Form, ...] = get_args(Form)
+Form = Literal["linear", "progress", "additive", "robust", "shaped", "spline"]
+"""Simplest first. `progress` is for rewards alone."""
 
+FORMS: tuple[Form, ...] = ("linear", "additive", "shaped", "spline")
+
+_TAILED = ("robust", "shaped", "spline")
 _BINS = 8
-_PARAMETERS = {"additive": 2, "shaped": 4, "spline": 4 + 3 * _BINS - 1}
+_PARAMETERS = {"additive": 2, "robust": 3, "shaped": 4, "spline": 4 + 3 * _BINS - 1}
 
 
-def _bounded(value: Tensor, limit: float) -> Tensor:
+def bounded(value: Tensor, limit: float) -> Tensor:
     return limit * torch.tanh(value / limit)
+
+
+def _bounded_tail(value: Tensor) -> Tensor:
+    return bounded(value, 1).exp()
 
 
 def gaussian_nll(u: Tensor) -> Tensor:
@@ -33,7 +40,8 @@ class Continuous(Mechanism):
 
     - `linear`: μ = 0, s = 1 and T(u) = u.
     - `additive`: a network gives μ, and s is a constant.
-    - `shaped`: it gives s too, and the skew and tail weight of a sinh-arcsinh T (Jones and Pewsey, 2009).
+    - `robust`: T is a sinh-arcsinh (Jones and Pewsey, 2009) with one tail weight, and W ignores the wildest rows.
+    - `shaped`: the network also gives s, that tail weight and a skew, which can run wild where the log is thin.
     - `spline`: T also has a monotone rational-quadratic spline (Durkan et al., 2019).
     """
 
@@ -51,13 +59,14 @@ class Continuous(Mechanism):
             self.add_net(hidden_sizes, outputs * _PARAMETERS[form])
 
     def calibrated(self, x: Tensor, y: Tensor) -> dict[str, Tensor]:
-        return dict(zip(("weight", "bias", "spread"), sparse_regression(x[:, : self.inputs], y), strict=True))
+        regression = trimmed_regression if self.form == "robust" else sparse_regression
+        return dict(zip(("weight", "bias", "spread"), regression(x[:, : self.inputs], y), strict=True))
 
     def forward(self, x: Tensor, u: Tensor) -> Tensor:
         location, scale, shape = self._parameters_at(x)
         if self.form == "spline":
             u = self._spline(shape).inv(u.expand_as(location).contiguous())
-        if self.form in ("shaped", "spline"):
+        if self.form in _TAILED:
             skew, tail = self._skew_and_tail(shape)
             u = torch.sinh((torch.asinh(u) + skew) / tail)
         return torch.addcmul(location, scale, u)
@@ -73,7 +82,7 @@ class Continuous(Mechanism):
         """The noise u, and log du/dy."""
         location, scale, shape = self._parameters_at(x)
         u, log_slope = (y - location) / scale, -scale.log()
-        if self.form in ("shaped", "spline"):
+        if self.form in _TAILED:
             skew, tail = self._skew_and_tail(shape)
             inner = tail * torch.asinh(u) - skew
             log_slope = log_slope + (tail * torch.cosh(inner)).log() - 0.5 * torch.log1p(u.square())
@@ -92,15 +101,16 @@ class Continuous(Mechanism):
         # The likelihood of a column that is exactly linear, such as an age, would rise without end and drown the rest.
         layout, noisy = (-1, self.bias.shape[-1]), (self.spread > SMALLEST_SPREAD)[..., None, :]
         free = self.net(x).unflatten(-1, layout) * noisy  # [..., parameters, outputs]
-        log_scale = free[..., 1, :]
-        if self.form == "additive":
-            log_scale = (self.net[-1].get_parameter("bias").unflatten(-1, layout) * noisy)[..., 1, :]
-        scale = self.spread * _bounded(log_scale, 7).exp()
-        return location + self.spread * free[..., 0, :], scale, free[..., 2:, :]
+        noise = free
+        if self.form in ("additive", "robust"):
+            noise = self.net[-1].get_parameter("bias").unflatten(-1, layout) * noisy
+        scale = self.spread * bounded(noise[..., 1, :], 7).exp()
+        return location + self.spread * free[..., 0, :], scale, noise[..., 2:, :]
 
-    @staticmethod
-    def _skew_and_tail(shape: Tensor) -> tuple[Tensor, Tensor]:
-        return _bounded(shape[..., 0, :], 4), _bounded(shape[..., 1, :], 1).exp()
+    def _skew_and_tail(self, shape: Tensor) -> tuple[Tensor | float, Tensor]:
+        if self.form == "robust":
+            return 0.0, _bounded_tail(shape[..., 0, :])
+        return bounded(shape[..., 0, :], 4), _bounded_tail(shape[..., 1, :])
 
     @staticmethod
     def _spline(shape: Tensor) -> MonotonicRQSTransform:

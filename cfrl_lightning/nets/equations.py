@@ -1,7 +1,7 @@
 """The structural equations of a group of variables that have the same causes."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +12,7 @@ from cfrl_lightning.nets.continuous import FORMS, Continuous, Form
 from cfrl_lightning.nets.limits import Limits
 from cfrl_lightning.nets.mechanism import Mechanism
 from cfrl_lightning.nets.ordered import Ordered
+from cfrl_lightning.nets.progress import Progress
 
 _SPLINE_COLUMNS = 16
 """With more columns than this, splines sit out: they would take most of a run's time."""
@@ -25,10 +26,12 @@ class Design(NamedTuple):
     members: int = 0
     parsimony: float = 2.0
 
-    def rivals(self, narrow: int, wide: int) -> list[tuple[Form, int]]:
+    def rivals(self, narrow: int, wide: int, rewards: bool) -> list[tuple[Form, int]]:
         """Forms with their numbers of inputs, simplest first. A wide spline stands in for a wide `shaped`."""
-        pairs = [(form, width) for form in FORMS if form in self.forms for width in sorted({narrow, wide})]
-        return [pair for pair in pairs if pair != ("shaped", wide) or wide == narrow or "spline" not in self.forms]
+        widths = dict.fromkeys(get_args(Form), sorted({narrow, wide})) | {"progress": [wide] * rewards}
+        if "spline" in self.forms:
+            widths["shaped"] = [narrow]
+        return [(form, width) for form in widths if form in self.forms for width in widths[form]]
 
 
 class Equations(nn.Module):
@@ -42,6 +45,7 @@ class Equations(nn.Module):
         persistent: The variables are the next values of x's first columns, so predict their change.
         continuous: Variables to treat as continuous although they have few levels.
         event: The one variable is an event, which may be the crossing of a limit.
+        observations: If the one variable is a reward, and x is (d, s′, s, a), the size of s.
     """
 
     low: Tensor
@@ -55,6 +59,7 @@ class Equations(nn.Module):
         persistent: bool = False,
         continuous: Collection[int] = (),
         event: bool = False,
+        observations: int = 0,
     ) -> None:
         super().__init__()
         self.persistent = persistent
@@ -68,10 +73,14 @@ class Equations(nn.Module):
             rivals += [Ordered(width, levels, design.hidden_sizes) for width in sorted(set(inputs))]
             self.contests["ordered"] = Contest(rivals, len(ordered), design.members, design.parsimony)
         if count := len(self.columns["continuous"]):
-            rivals = [Continuous(width, count, form, design.hidden_sizes) for form, width in design.rivals(*inputs)]
+            forms, hidden = design.rivals(*inputs, rewards=observations > 0), design.hidden_sizes
+            rivals = [
+                Progress(width, observations) if form == "progress" else Continuous(width, count, form, hidden)
+                for form, width in forms
+            ]
             self.contests["continuous"] = contest = Contest(rivals, count, design.members, design.parsimony)
             if count > _SPLINE_COLUMNS:
-                contest.retire(index for index, (form, _) in enumerate(design.rivals(*inputs)) if form == "spline")
+                contest.retire(index for index, (form, _) in enumerate(forms) if form == "spline")
         low, high = torch.tensor([variable.limits for variable in variables]).T
         self.register_buffer("low", low, persistent=False)
         self.register_buffer("high", high, persistent=False)

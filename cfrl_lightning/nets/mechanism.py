@@ -29,6 +29,8 @@ class Mechanism(nn.Module, ABC):
         """Become so many independent mechanisms, which take `[rows, members, size]`."""
         for name in self.state_dict().keys() & dict(self.named_buffers()).keys():
             setattr(self, name, torch.stack([self.get_buffer(name)] * members))
+        for name, parameter in list(self.named_parameters(recurse=False)):
+            setattr(self, name, nn.Parameter(torch.stack([parameter] * members)))
         if self.net is not None:
             self.net = Members(self.net, members)
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-_ROUNDS = 30
+_ROUNDS, _TRIMS, _TAME = 30, 3, 0.8
 _SMALLEST_VARIANCE = 1e-12
 SMALLEST_SPREAD = 1e-5
 
@@ -26,6 +26,17 @@ def sparse_regression(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     weight = torch.stack([_one_output(gram, *sums, len(x)) for sums in zip(y.T @ x, totals, strict=True)])
     spread = (y - x @ weight.T).square().mean(0).sqrt().clamp(min=SMALLEST_SPREAD)
     return weight[:, :-1].float(), weight[:, -1].float(), spread.float()
+
+
+def trimmed_regression(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The same, fitted again without the rows that it misses most. The spread is still that of all rows."""
+    weight, bias, _ = sparse_regression(x, y)
+    for _ in range(_TRIMS):
+        error = (y - F.linear(x, weight, bias)).abs()
+        wildness = (error / error.median(0).values.clamp(min=SMALLEST_SPREAD)).amax(1)
+        tame = wildness <= wildness.quantile(_TAME)
+        weight, bias, _ = sparse_regression(x[tame], y[tame])
+    return weight, bias, (y - F.linear(x, weight, bias)).square().mean(0).sqrt().clamp(min=SMALLEST_SPREAD)
 
 
 def _one_output(gram: Tensor, cross: Tensor, total: Tensor, rows: int) -> Tensor:

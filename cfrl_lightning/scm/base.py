@@ -1,6 +1,7 @@
 """The interface of every structural causal model."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import ClassVar
 
 import torch
@@ -43,6 +44,10 @@ class SCM(Module):
     def counterfactual(self, steps: Transitions, action: Tensor) -> Outcome:
         """What each step would have led to under another action: abduce, intervene, predict."""
         return self.predict(steps.observation, action, self.abduce(steps))
+
+    def ordinary(self, steps: Transitions) -> Transitions:
+        """The steps as the model explains them: what a violent end did to the observation counts as not logged."""
+        return replace(steps, has_next=steps.has_next * (1 - steps.terminated * self.schema.violent_ends))
 
     def prior_noise(self, count: int, like: Tensor) -> Tensor:
         """Noise that no step informs, on the device of `like`."""

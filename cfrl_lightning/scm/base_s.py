@@ -76,7 +76,7 @@ class BaseS(LearnedSCM):
         nll = self.world.live[0].nll(*self._problem(batch))
         loss = (nll[:, : self.size].sum(-1) * batch.has_next + nll[:, self.size :].sum(-1)).mean()
         self.minimize(loss + self.likelihood_loss(batch), clip=10.0)
-        self.world.average()
+        self.world.average(self.global_step)
         return {"loss": loss}
 
     def judge(self, steps: Transitions) -> Metrics:

@@ -1,6 +1,7 @@
 """Several flows as one batched model."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 import torch
@@ -8,6 +9,8 @@ import torch
 from cfrl_lightning.core.errors import require
 from cfrl_lightning.core.log import Log
 from cfrl_lightning.core.transitions import Transitions
+from cfrl_lightning.nets.continuous import Form
+from cfrl_lightning.scm.base import SCM
 from cfrl_lightning.scm.flow import Flow
 
 TRAINED_ROWS, HELD_ROWS = 50_000, 1_000
@@ -19,12 +22,29 @@ class Ensemble(Flow):
     Where the log does not settle what an action does, they disagree.
     """
 
-    def __init__(self, members: int = 4, hidden_sizes: Sequence[int] = (64, 64), learning_rate: float = 8e-3) -> None:
-        super().__init__(hidden_sizes, learning_rate, forms=("linear", "additive"))
+    def __init__(
+        self,
+        members: int = 4,
+        hidden_sizes: Sequence[int] = (64, 64),
+        learning_rate: float = 8e-3,
+        sparsity: float = 0.1,
+        forms: Sequence[Form] = ("linear", "additive"),
+    ) -> None:
+        super().__init__(hidden_sizes, learning_rate, sparsity, forms=forms)
         require(members > 1, f"an ensemble needs 2 members or more, not {members}")
         self.save_hyperparameters(logger=False)
         self.members = members
         self.design = self.design._replace(members=members, parsimony=0.0)  # Models that are too simple agree too well.
+
+    @classmethod
+    def judging(cls, scm: SCM, members: int) -> Self:
+        """Judges that can fit what the model can. They leave the shape of its noise aside."""
+        if not isinstance(scm, Flow):
+            return cls(members)
+        forms: list[Form] = ["linear", "robust" if "robust" in scm.design.forms else "additive"]
+        if "progress" in scm.design.forms:
+            forms.append("progress")
+        return cls(members, sparsity=scm.mechanism_sparsity, forms=forms)
 
     def split(self, log: Log) -> tuple[np.ndarray, np.ndarray]:
         rng, (trained, held) = np.random.default_rng(0), super().split(log)

@@ -40,7 +40,7 @@ class Flow(LearnedSCM):
     ) -> None:
         super().__init__(held_out)
         require_positive(learning_rate=learning_rate)
-        require(forms, f"forms needs at least one of {list(FORMS)}")
+        require(set(forms) - {"progress"}, f"forms needs one that suits any column, such as {list(FORMS)}")
         self.save_hyperparameters(logger=False)
         self.design, self.mechanism_sparsity = Design(hidden_sizes, forms), sparsity
 

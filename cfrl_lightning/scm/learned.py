@@ -34,8 +34,9 @@ Problem = tuple[Equations, Tensor, Tensor, Tensor]
 class LearnedSCM(SCM):
     """s′ = f(s, a, u), then d = g(s, a, s′, u), then r = h(s, a, s′, d, u). A subclass gives f.
 
-    If the log lacks the observation after a true end, g and h do without s′. The noise is f's, one
-    for each observation, then g's, then h's. The logged behaviour p(a | s) is fitted beside them.
+    If the log lacks the observation after a true end, g and h do without s′. If ends are violent, they cause s′ and not
+    the other way round: f learns from the other steps, and only h sees s′, at those. The noise is f's, one for each
+    observation, then g's, then h's. The logged behaviour p(a | s) is fitted beside them.
     """
 
     action_kind = "auto"
@@ -68,13 +69,17 @@ class LearnedSCM(SCM):
         self.training_rows.fill_(len(trained))
         self.calibrate(self._some(log, trained, _CALIBRATION_ROWS))
 
+    def scaled(self, log: Log, steps: np.ndarray) -> Transitions:
+        return self.ordinary(super().scaled(log, steps))
+
     def build(self) -> None:
         schema, design = self.schema, self.design
         size, (narrow, wide) = len(schema.observations), self.cause_sizes
         self.register_buffer("training_rows", torch.ones(()))
-        self.termination = Equations([Variable.counting(2)], (narrow + size, wide + size), design, event=True)
+        limited = not schema.violent_ends  # A limit is crossed by s′, which a violent end hides from g.
+        self.termination = Equations([Variable.counting(2)], (narrow + size, wide + size), design, event=limited)
         if self.has_reward_equation:
-            self.reward = Equations([schema.reward], (narrow + size + 1, wide + size + 1), design)
+            self.reward = Equations([schema.reward], (narrow + size + 1, wide + size + 1), design, observations=size)
         choices = [Variable.counting(len(schema.labels))] if schema.labels else schema.actions
         self.behaviour = Equations(choices, (size, size), design)
 
@@ -107,10 +112,27 @@ class LearnedSCM(SCM):
     def predict(self, observation: Tensor, action: Tensor, noise: Tensor) -> Outcome:
         causes = self.causes(observation, action)
         next_observation = self.predict_next(causes, noise[..., :-2])
-        seen = next_observation * self.schema.ends_observed
-        terminated = self.termination(torch.cat([seen, causes], dim=-1), noise[..., -2:-1])
-        reward = self.predict_reward(causes, torch.cat([terminated, seen], dim=-1), noise[..., -1:])
+        terminated = self.termination(self._before_end(causes, next_observation), noise[..., -2:-1])
+        reward = self.predict_reward(causes, self._effects(terminated, next_observation), noise[..., -1:])
         return Outcome(next_observation, reward[..., 0], terminated[..., 0])
+
+    def foresee(self, observation: Tensor, action: Tensor, noise: Tensor, reach: Tensor) -> Outcome:
+        """Outcomes to plan with where ends are violent: an end is given as its chance, and the reward is averaged.
+
+        Noise moves each next observation by `reach` at most. The rare larger jolts are the start of a crash, which
+        that chance already counts, and to sample them would make very noisy targets.
+        """
+        causes, yes = self.causes(observation, action), torch.ones_like(noise[..., :1])
+        typical, after = (self.predict_next(causes, u[..., :-2]) for u in (0 * noise, noise))
+        after = after.clamp(typical - reach, typical + reach)
+        chance = (-self.termination.nll(self._before_end(causes, after), yes)).exp()
+        going, ended = (self.predict_reward(causes, self._effects(d, after), noise[..., -1:]) for d in (0 * yes, yes))
+        return Outcome(after, going.lerp(ended, chance)[..., 0], chance[..., 0])
+
+    def reward_for(self, observation: Tensor, action: Tensor, after: Tensor) -> Tensor:
+        """The typical reward of steps that lead to `after` and do not end."""
+        zero = torch.zeros_like(observation[..., :1])
+        return self.predict_reward(self.causes(observation, action), self._effects(zero, after), zero)[..., 0]
 
     def predict_reward(self, causes: Tensor, effects: Tensor, noise: Tensor) -> Tensor:
         """r, given `causes(s, a)`, then d and s′, and h's noise."""
@@ -147,7 +169,7 @@ class LearnedSCM(SCM):
         if self.still_learning:
             for equations, x, y, known in self.problems(batch).values():
                 for contest, target in equations.parts(x, y):
-                    contest.average()
+                    contest.average(self.global_step)
                     losses += contest.losses(x, target, known, penalty)
         return torch.stack(losses).sum()
 
@@ -188,13 +210,22 @@ class LearnedSCM(SCM):
                     yield contest, x, target, known > 0
 
     def _endings(self, steps: Transitions) -> dict[str, Problem]:
-        seen = steps.next_observation * self.schema.ends_observed
-        causes = torch.cat([seen, self.causes(steps.observation, steps.action)], dim=-1)
+        causes, after = self.causes(steps.observation, steps.action), steps.next_observation
         terminated, known = steps.terminated[..., None], torch.ones_like(steps.reward)
-        endings = {"termination": (self.termination, causes, terminated, known)}
+        endings = {"termination": (self.termination, self._before_end(causes, after), terminated, known)}
         if self.has_reward_equation:
-            endings["reward"] = self.reward, torch.cat([terminated, causes], dim=-1), steps.reward[..., None], known
+            x = torch.cat([self._effects(terminated, after), causes], dim=-1)
+            endings["reward"] = self.reward, x, steps.reward[..., None], known
         return endings
+
+    def _before_end(self, causes: Tensor, after: Tensor) -> Tensor:
+        """What g sees."""
+        return torch.cat([after * (self.schema.ends_observed and not self.schema.violent_ends), causes], dim=-1)
+
+    def _effects(self, terminated: Tensor, after: Tensor) -> Tensor:
+        """What h sees of a step's outcome."""
+        seen = 1 - terminated if self.schema.violent_ends else self.schema.ends_observed
+        return torch.cat([terminated, after * seen], dim=-1)
 
     def _choice(self, action: Tensor) -> Tensor:
         return action[..., None].float() if self.schema.labels else action

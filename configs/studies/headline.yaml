@@ -1,5 +1,5 @@
 # The recommended pipeline, unchanged, against the best D3QN+CQL found for the log alone.
-seeds: 30
+seeds: 10
 configs: [cartpole_sd/study]
 baseline: log alone
 conditions:

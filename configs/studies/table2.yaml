@@ -21,3 +21,7 @@ arms:
       data.real_share: 0.5
       data.noise: independent
   BiCoGAN: {settings: {<<: *selected, data.scm: cfrl_lightning.scm.BiCoGAN, data.noise: factual}}
+published:
+  log alone: {return/lander: -146}
+  Base-S: {return/lander: -327}
+  BiCoGAN: {return/lander: -262}

@@ -6,7 +6,8 @@ import torch
 
 import cfrl_lightning as cfrl
 from cfrl_lightning.augment.acceptance import Acceptance
-from cfrl_lightning.augment.counterfactuals import Counterfactuals, Recipe
+from cfrl_lightning.augment.counterfactuals import Counterfactuals
+from cfrl_lightning.augment.recipe import Recipe
 from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.datasets.steps import Steps
 from cfrl_lightning.datasets.writing import frame_of_log
@@ -55,7 +56,7 @@ def test_noise_that_is_large_but_understood_costs_no_trust(discrete):
     [
         (lambda: pushed(trait=2.0), "error is large"),
         (lambda: pushed(spread=0.01), "same action"),
-        (lambda: cfrl.read_log(Static.table(0)), "error is large"),
+        (lambda: cfrl.read_log(Static(discrete=False).table(0)), "error is large"),
     ],
     ids=["an unlogged cause", "a behaviour that hardly varies", "pure noise"],
 )

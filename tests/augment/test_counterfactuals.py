@@ -1,8 +1,9 @@
 import pytest
 import torch
 
-from cfrl_lightning.augment.counterfactuals import Counterfactuals, Recipe
+from cfrl_lightning.augment.counterfactuals import Counterfactuals
 from cfrl_lightning.augment.fence import Fence
+from cfrl_lightning.augment.recipe import Recipe
 from cfrl_lightning.core.transitions import Outcome, Transitions
 from cfrl_lightning.scm import Flow
 from tests.tasks import Steering, train

@@ -1,4 +1,4 @@
-"""`log/continuous` against its agent on the log alone, on logs that are built to defeat a model."""
+"""Each `log/` config against its agent on the log alone, on logs that are built to defeat a model."""
 
 import argparse
 import json
@@ -14,23 +14,23 @@ import torch
 
 import cfrl_lightning as cfrl
 from cfrl_lightning.evaluation.statistics import estimate
-from tests.tasks import DEFEATING
+from tests.tasks import defeating
 
-ARMS = {"alone": "agents/td3_bc", "default": "log/continuous"}
+ARMS = {"continuous": ["agents/td3_bc", "log/continuous"], "discrete": ["agents/d3qn", "log/discrete"]}
 
 
 def perform(output, job):
     torch.set_num_threads(1)
-    task, seed, arm = job
-    if not (path := output / f"{task}-{seed}-{arm}.json").exists():
-        table = DEFEATING[task].table(seed)
+    kind, name, seed, arm = job
+    task = defeating(kind == "discrete")[name]
+    if not (path := output / f"{kind}-{name}-{seed}-{arm}.json").exists():
         with TemporaryDirectory() as folder:
             settings = {"seed_everything": seed, "model.discount": None, "trainer.default_root_dir": folder}
             settings |= {"estimate.enabled": False, "audit.pictures": False, "trainer.enable_progress_bar": False}
-            run = cfrl.fit(ARMS[arm], table, settings)
-            true = DEFEATING[task].mean_return(cfrl.load_policy(run.checkpoint).act)
+            run = cfrl.fit(ARMS[kind][arm], task.table(seed), settings)
+            true = task.mean_return(cfrl.load_policy(run.checkpoint).act)
         path.write_text(json.dumps(run.metrics | {"return": true, "said": bool(run.remarks)}))
-    return {"task": task, "seed": seed, "arm": arm} | json.loads(path.read_text())
+    return {"task": f"{kind}, {name}", "seed": seed, "arm": arm} | json.loads(path.read_text())
 
 
 if __name__ == "__main__":
@@ -38,12 +38,14 @@ if __name__ == "__main__":
     parser.add_argument("output", type=Path, help="Each run's figures are kept here, so a rerun goes on.")
     parser.add_argument("--workers", type=int)
     parser.add_argument("--seeds", type=int, nargs="+", default=range(3))
+    parser.add_argument("--actions", choices=ARMS, nargs="+", default=ARMS)
     given = parser.parse_args()
     given.output.mkdir(parents=True, exist_ok=True)
+    jobs = product(given.actions, defeating(discrete=True), given.seeds, range(2))
     with ProcessPoolExecutor(given.workers) as pool:
-        runs = pd.DataFrame(pool.map(partial(perform, given.output), product(DEFEATING, given.seeds, ARMS)))
+        runs = pd.DataFrame(pool.map(partial(perform, given.output), jobs))
     for task, own in runs.groupby("task"):
-        alone, default = (own[own["arm"] == arm].reset_index() for arm in ARMS)
+        alone, default = (own[own["arm"] == arm].reset_index() for arm in range(2))
         gain = np.round(estimate((default["return"] - alone["return"]).to_numpy()), 2)
         print(f"{task}: logged {own['logged/return'].mean():.2f}, alone {alone['return'].mean():.2f}, gain {gain}")
         print(f"  accepted {default['counterfactuals/accepted'].mean():.0%}; called few in {default['said'].sum()}")

@@ -1,0 +1,63 @@
+"""The settings by which counterfactuals are drawn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+from torch import Tensor
+
+from cfrl_lightning.augment.noise import NoiseMode
+from cfrl_lightning.core.errors import require, require_positive, require_share
+from cfrl_lightning.core.log import Log
+from cfrl_lightning.core.transitions import Transitions
+
+SHORT = 20
+"""The steps of a short rollout, and the most states that any gives."""
+
+_LONGEST, _CAUTIOUS_SHARE = 160, 0.75
+
+
+@dataclass
+class Recipe:
+    """What goes into a batch."""
+
+    noise: NoiseMode
+    real_share: float
+    rollout_share: float = 0.0
+    horizon: int = 0
+    exploration: float = 0.0
+    margin: float | None = None
+    hazard: float = 0.0
+    alternatives: int = 16
+    action_noise: float = 0.0
+    policy_share: float = 0.0
+    selector: Callable[[Transitions], Tensor] | None = None
+    discount: float = 0.0
+
+    def __post_init__(self) -> None:
+        require_share(real_share=self.real_share, rollout_share=self.rollout_share)
+        require_share(exploration=self.exploration, hazard=self.hazard, policy_share=self.policy_share)
+        require(self.action_noise >= 0, f"action_noise must be 0 or more, not {self.action_noise}")
+        require_positive(alternatives=self.alternatives)
+        require(self.horizon >= 0, f"horizon must be 0 or more, not {self.horizon}")
+        require(self.margin is None or self.margin >= 0, f"margin must be 0 or more, not {self.margin}")
+
+    def cautious(self, trust: float) -> Self:
+        """With no trust: mostly real rows, and single steps close to the logged action. With full trust: itself."""
+        return replace(
+            self,
+            real_share=self.real_share + (1 - trust) * max(0, _CAUTIOUS_SHARE - self.real_share),
+            rollout_share=trust * self.rollout_share,
+            policy_share=trust * self.policy_share,
+            action_noise=(1 + trust) / 2 * self.action_noise,
+        )
+
+
+def horizon_for(log: Log) -> int:
+    """A better policy outlasts the logged one, and its rollouts must reach the states that it then meets."""
+    return min(max(2 * len(log) // log.episodes // SHORT, 1) * SHORT, _LONGEST)
+
+
+def stride(horizon: int) -> int:
+    """The steps between the states that a rollout gives. Neighbours are much alike, so more rollouts teach more."""
+    return max(1, -(-horizon // SHORT))
