@@ -86,4 +86,4 @@ def finished_run(cartpole_csv, tmp_path_factory):
         "trainer.default_root_dir": tmp_path_factory.mktemp("run"),
         "data.scm_steps": 200,
     }
-    return cfrl.fit(["log/discrete", "cartpole_sd/evaluate"], cartpole_csv, settings)
+    return cfrl.fit(["log/discrete_quick", "cartpole_sd/evaluate"], cartpole_csv, settings)

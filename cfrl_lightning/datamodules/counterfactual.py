@@ -1,7 +1,6 @@
 """The log and its counterfactuals."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
 import torch
@@ -171,8 +170,8 @@ class CounterfactualDataModule(OfflineDataModule):
         return other
 
     def draw(self, count: int) -> Transitions:
-        draw = partial(self.sampler.draw, act=self.module.act)
-        return self.rounds.sample(count, stride(self.recipe.horizon), draw, self.module)
+        agent = self.module
+        return self.rounds.sample(count, stride(self.recipe.horizon), lambda n: self.sampler.draw(n, agent.act), agent)
 
     @torch.no_grad()
     def acceptance(self) -> Verdict:

@@ -28,7 +28,8 @@ class Design(NamedTuple):
 
     def rivals(self, narrow: int, wide: int, rewards: bool) -> list[tuple[Form, int]]:
         """Forms with their numbers of inputs, simplest first. A wide spline stands in for a wide `shaped`."""
-        widths = dict.fromkeys(get_args(Form), sorted({narrow, wide})) | {"progress": [wide] * rewards}
+        widths: dict[Form, list[int]] = dict.fromkeys(get_args(Form), sorted({narrow, wide}))
+        widths["progress"] = [wide] * rewards
         if "spline" in self.forms:
             widths["shaped"] = [narrow]
         return [(form, width) for form in widths if form in self.forms for width in widths[form]]

@@ -9,7 +9,7 @@ metrics:
   - audit/noise_dependence
   - audit/termination_f1
 arms:
-  flow: {configs: [cartpole_sd/ctrl]}
+  flow: {configs: [log/discrete_quick]}
   BiCoGAN: {configs: [cartpole_sd/log_alone, cartpole_sd/fixed_set]}
   paper BiCoGAN: {configs: [cartpole_sd/log_alone, paper/counterfactuals]}
-  Base-S: {configs: [cartpole_sd/ctrl], settings: {data.scm: cfrl_lightning.scm.BaseS, trainer.max_steps: 3000}}
+  Base-S: {configs: [log/discrete_quick], settings: {data.scm: cfrl_lightning.scm.BaseS, trainer.max_steps: 3000}}

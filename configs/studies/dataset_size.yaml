@@ -19,7 +19,7 @@ arms:
       250 episodes:
       500 episodes:
   fixed BiCoGAN set: {configs: [cartpole_sd/log_alone, cartpole_sd/fixed_set]}
-  default flow: {configs: [cartpole_sd/ctrl]}
+  default flow: {configs: [log/discrete_quick]}
 published:
   log alone, 100 episodes: {return/clean: 44.83}
   log alone, 250 episodes: {return/clean: 35.15}

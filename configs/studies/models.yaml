@@ -8,43 +8,43 @@ arms:
   log alone: {configs: [cartpole_sd/log_alone]}
   state noise: {configs: [cartpole_sd/log_alone], settings: {data: cfrl_lightning.datamodules.StateNoiseDataModule}}
   oracle, factual:
-    configs: [cartpole_sd/ctrl]
+    configs: [log/discrete_quick]
     settings: &oracle
       <<: &step {trainer.max_steps: 3000, data.horizon: 0}
       data.scm: {class_path: cfrl_lightning.scm.Oracle, init_args: {env: CartPoleSD-v0}}
       data.noise: factual
-  oracle, shared: {configs: [cartpole_sd/ctrl], settings: {<<: *oracle, data.noise: shared}}
-  oracle, independent: {configs: [cartpole_sd/ctrl], settings: {<<: *oracle, data.noise: independent}}
-  oracle, none: {configs: [cartpole_sd/ctrl], settings: {<<: *oracle, data.noise: none}}
+  oracle, shared: {configs: [log/discrete_quick], settings: {<<: *oracle, data.noise: shared}}
+  oracle, independent: {configs: [log/discrete_quick], settings: {<<: *oracle, data.noise: independent}}
+  oracle, none: {configs: [log/discrete_quick], settings: {<<: *oracle, data.noise: none}}
   flow, factual:
-    configs: [cartpole_sd/ctrl]
+    configs: [log/discrete_quick]
     settings: &flow
       <<: *step
       data.scm: cfrl_lightning.scm.Flow
       data.noise: factual
-  flow, shared: {configs: [cartpole_sd/ctrl], settings: {<<: *flow, data.noise: shared}}
-  flow, independent: {configs: [cartpole_sd/ctrl], settings: {<<: *flow, data.noise: independent}}
-  flow, none: {configs: [cartpole_sd/ctrl], settings: {<<: *flow, data.noise: none}}
+  flow, shared: {configs: [log/discrete_quick], settings: {<<: *flow, data.noise: shared}}
+  flow, independent: {configs: [log/discrete_quick], settings: {<<: *flow, data.noise: independent}}
+  flow, none: {configs: [log/discrete_quick], settings: {<<: *flow, data.noise: none}}
   BiCoGAN, factual:
-    configs: [cartpole_sd/ctrl]
+    configs: [log/discrete_quick]
     settings: &bicogan
       <<: *step
       data.scm: cfrl_lightning.scm.BiCoGAN
       data.noise: factual
-  BiCoGAN, shared: {configs: [cartpole_sd/ctrl], settings: {<<: *bicogan, data.noise: shared}}
-  BiCoGAN, independent: {configs: [cartpole_sd/ctrl], settings: {<<: *bicogan, data.noise: independent}}
-  BiCoGAN, none: {configs: [cartpole_sd/ctrl], settings: {<<: *bicogan, data.noise: none}}
+  BiCoGAN, shared: {configs: [log/discrete_quick], settings: {<<: *bicogan, data.noise: shared}}
+  BiCoGAN, independent: {configs: [log/discrete_quick], settings: {<<: *bicogan, data.noise: independent}}
+  BiCoGAN, none: {configs: [log/discrete_quick], settings: {<<: *bicogan, data.noise: none}}
   Base-S, shared:
-    configs: [cartpole_sd/ctrl]
+    configs: [log/discrete_quick]
     settings: &base_s
       <<: *step
       data.scm: cfrl_lightning.scm.BaseS
       data.noise: shared
-  Base-S, independent: {configs: [cartpole_sd/ctrl], settings: {<<: *base_s, data.noise: independent}}
-  Base-S, none: {configs: [cartpole_sd/ctrl], settings: {<<: *base_s, data.noise: none}}
-  oracle, shared, rollouts: {configs: [cartpole_sd/ctrl], settings: {<<: *oracle, data.noise: shared, data.horizon: 20}}
-  flow, shared, rollouts: {configs: [cartpole_sd/ctrl], settings: {<<: *flow, data.noise: shared, data.horizon: 20}}
-  BiCoGAN, shared, rollouts: {configs: [cartpole_sd/ctrl], settings: {<<: *bicogan, data.noise: shared, data.horizon: 20}}
-  Base-S, shared, rollouts: {configs: [cartpole_sd/ctrl], settings: {<<: *base_s, data.noise: shared, data.horizon: 20}}
+  Base-S, independent: {configs: [log/discrete_quick], settings: {<<: *base_s, data.noise: independent}}
+  Base-S, none: {configs: [log/discrete_quick], settings: {<<: *base_s, data.noise: none}}
+  oracle, shared, rollouts: {configs: [log/discrete_quick], settings: {<<: *oracle, data.noise: shared, data.horizon: 20}}
+  flow, shared, rollouts: {configs: [log/discrete_quick], settings: {<<: *flow, data.noise: shared, data.horizon: 20}}
+  BiCoGAN, shared, rollouts: {configs: [log/discrete_quick], settings: {<<: *bicogan, data.noise: shared, data.horizon: 20}}
+  Base-S, shared, rollouts: {configs: [log/discrete_quick], settings: {<<: *base_s, data.noise: shared, data.horizon: 20}}
 published:
   log alone: {return/clean: 33.14, return/noisy: 17.99}

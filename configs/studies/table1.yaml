@@ -13,8 +13,8 @@ arms:
   f = 0.10: {configs: *paper, settings: {data.fixed_set.fraction: 0.1}, seeds: 10}
   f = 0.25: {configs: *paper, settings: {data.fixed_set.fraction: 0.25}, seeds: 10}
   f = 0.50: {configs: *paper, settings: {data.fixed_set.fraction: 0.5}, seeds: 10}
-  default BiCoGAN: {configs: [cartpole_sd/ctrl], settings: {data.scm: cfrl_lightning.scm.BiCoGAN, trainer.max_steps: 3000}}
-  default flow: {configs: [cartpole_sd/ctrl]}
+  default BiCoGAN: {configs: [log/discrete_quick], settings: {data.scm: cfrl_lightning.scm.BiCoGAN, trainer.max_steps: 3000}}
+  default flow: {configs: [log/discrete_quick]}
 published:
   Rainbow: {return/clean: 37.20}
   log alone: {return/clean: 33.14, return/noisy: 17.99}

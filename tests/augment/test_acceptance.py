@@ -57,8 +57,9 @@ def test_noise_that_is_large_but_understood_costs_no_trust(discrete):
         (lambda: pushed(trait=2.0), "error is large"),
         (lambda: pushed(spread=0.01), "same action"),
         (lambda: cfrl.read_log(Static(discrete=False).table(0)), "error is large"),
+        (lambda: cfrl.read_log(Static(discrete=True).table(0)), "error is large"),
     ],
-    ids=["an unlogged cause", "a behaviour that hardly varies", "pure noise"],
+    ids=["an unlogged cause", "a behaviour that hardly varies", "pure noise", "pure noise and few actions"],
 )
 def test_a_log_that_defeats_the_model_is_served_nearly_as_it_is(make, reason):
     drawing = sampler(make())

@@ -66,7 +66,7 @@ def true_returns(task):
 def coverage(task, seed):
     log = log_of(task, seed)
     table, columns = frame_of_log(log), {"observation": log.observation_names, "action": log.action_names}
-    config, start = "log/continuous" if task == "milligrams" else "log/discrete", time.process_time()
+    config, start = "log/continuous" if task == "milligrams" else "log/discrete_quick", time.process_time()
     with TemporaryDirectory() as folder:
         settings = {"seed_everything": seed, "audit.pictures": False, "trainer.default_root_dir": folder}
         settings |= {"trainer.enable_progress_bar": False, "estimate.enabled": False, "data.columns": columns}

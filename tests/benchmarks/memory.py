@@ -34,7 +34,7 @@ def main():
         # A child's peak counts what its parent held at the fork, so the parent must stay small.
         with ProcessPoolExecutor(1) as pool:
             pool.submit(write_logs, Path(folder)).result()
-        fit = ["fit", "--config=log/discrete", "--data.scm_steps=500", "--estimate.enabled=false"]
+        fit = ["fit", "--config=log/discrete_quick", "--data.scm_steps=500", "--estimate.enabled=false"]
         for source, updates in [("log.npz", 500), ("log.npz", 5_000), ("log.csv", 500)]:
             label = f"`fit` on {source}, {updates:,} updates"
             measure(label, *fit, f"--data.source={source}", f"--trainer.max_steps={updates}", folder=folder)

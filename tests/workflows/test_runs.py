@@ -29,7 +29,7 @@ def test_a_run_leaves_one_folder_with_its_figures_and_curves(finished_run, cartp
     assert curves.Scalars("return/clean")[-1].step == 600
 
 
-@pytest.mark.parametrize("config", [None, "config.yaml", "log/discrete"])
+@pytest.mark.parametrize("config", [None, "config.yaml", "log/discrete_quick"])
 def test_validate_reproduces_the_final_score(finished_run, config):
     configs = {None: [], "config.yaml": [finished_run.folder / "config.yaml"]}.get(config, [config])
     assert cfrl.validate(finished_run.checkpoint, configs).metrics == finished_run.metrics
@@ -48,9 +48,9 @@ def test_flags_overrule_a_checkpoint(finished_run):
     assert metrics["return/noisy"] != finished_run.metrics["return/noisy"]
 
 
-@pytest.mark.parametrize("config", ["log/discrete", "agents/d3qn", "scm/flow"])
+@pytest.mark.parametrize("config", ["log/discrete_quick", "agents/d3qn", "scm/flow"])
 def test_a_resumed_run_ends_where_an_unbroken_one_does(cartpole_csv, config):
-    settings = QUICK if config == "log/discrete" else {"trainer.max_steps": 100}
+    settings = QUICK if config == "log/discrete_quick" else {"trainer.max_steps": 100}
     whole = cfrl.fit(config, cartpole_csv, {**settings, "trainer.max_steps": 200})
     half = cfrl.fit(config, cartpole_csv, settings)
     assert not same_weights(whole, half)
@@ -65,17 +65,19 @@ def test_resuming_a_finished_run_scores_it_again(finished_run):
 
 
 def test_the_seed_and_the_saved_config_fix_the_weights(cartpole_csv):
-    first = cfrl.fit("log/discrete", cartpole_csv, QUICK)
+    first = cfrl.fit("log/discrete_quick", cartpole_csv, QUICK)
     assert same_weights(first, cfrl.fit(first.folder / "config.yaml"))
     assert not same_weights(first, cfrl.fit(first.folder / "config.yaml", settings={"seed_everything": 1}))
 
 
 def test_an_scm_is_reused_only_on_its_own_log(cartpole_csv):
-    first = cfrl.fit("log/discrete", cartpole_csv, QUICK)
+    first = cfrl.fit("log/discrete_quick", cartpole_csv, QUICK)
     for saved in (first.checkpoint, first.folder / "checkpoints/scm.ckpt"):
-        assert same_weights(first, cfrl.fit("log/discrete", cartpole_csv, {**QUICK, "data.scm_checkpoint": saved}))
+        assert same_weights(
+            first, cfrl.fit("log/discrete_quick", cartpole_csv, {**QUICK, "data.scm_checkpoint": saved})
+        )
     with pytest.raises(cfrl.InputError, match="another log"):
-        cfrl.fit("log/discrete", cfrl.collect("other.csv", episodes=9), {"data.scm_checkpoint": first.checkpoint})
+        cfrl.fit("log/discrete_quick", cfrl.collect("other.csv", episodes=9), {"data.scm_checkpoint": first.checkpoint})
 
 
 def test_resuming_on_a_changed_log_is_refused():
