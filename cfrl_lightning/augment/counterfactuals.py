@@ -93,7 +93,8 @@ class Counterfactuals:
         accepted = 1 - self.acceptance.of(self.propose(_TRIED, act)).mean().item()
         real_share = self.draw(_TRIED, act).real.mean().item()
         reason = self.acceptance.monotony or "the model's error is large beside what an action changes"
-        remark = f"Few counterfactuals were accepted, so the policy learned mostly from the log: {reason}."
+        result = "though the policy learned from them" if self.roams else "so the policy learned mostly from the log"
+        remark = f"Few counterfactuals were accepted, {result}: {reason}."
         return Verdict(
             {"accepted": accepted, "trust": self.trust, "real_share": real_share}, [remark] * (accepted < _FEW)
         )
