@@ -13,7 +13,7 @@ _MEANINGS = {
     "score": "the same, where random play is 0 and an expert 100",
     "spent": "departures from the logged behaviour in an episode",
     "spent_at": "their mean step",
-    "counterfactuals/accepted": "the share of counterfactuals that the agent learned from",
+    "counterfactuals/accepted": "the share of counterfactuals that were not doubted",
     "estimate/return": "the policy's mean return, estimated from the log",
     "estimate/return_low": "its 95% interval starts here",
     "estimate/return_high": "and ends here",
