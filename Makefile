@@ -15,7 +15,7 @@ test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-slow: $(INSTALLED)
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -m slow --numprocesses 2 --dist loadfile
 
 benchmark: $(INSTALLED) .venv-d3rlpy/.installed
 	$(BIN)/python -m tests.benchmarks.updates --peer .venv-d3rlpy/bin/python
