@@ -44,7 +44,7 @@ class Ensemble(Flow):
         forms: list[Form] = ["linear", "robust" if "robust" in scm.design.forms else "additive"]
         if "progress" in scm.design.forms:
             forms.append("progress")
-        return cls(members, sparsity=scm.mechanism_sparsity, forms=forms)
+        return cls(members, scm.design.hidden_sizes, sparsity=scm.mechanism_sparsity, forms=forms)
 
     def split(self, log: Log) -> tuple[np.ndarray, np.ndarray]:
         rng, (trained, held) = np.random.default_rng(0), super().split(log)

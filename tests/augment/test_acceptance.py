@@ -91,3 +91,10 @@ def test_a_judged_run_learns_resumes_and_is_scored_again():
 def test_ten_random_episodes_teach_the_pendulum_to_swing_up():
     settings = {"data.random_play": {"env": "Pendulum-v1", "episodes": 10}, "rollouts.envs": {"own": "Pendulum-v1"}}
     assert cfrl.fit("log/continuous", settings=settings).metrics["return/own"] > -250
+
+
+def test_judges_saved_beside_a_narrow_flow_are_restored():
+    saved, judges = Ensemble(4, [8]), Ensemble.judging(Flow(hidden_sizes=[8]), 4)
+    saved.prepare(pushed())
+    judges.restore(saved.describe(), saved.state_dict())
+    assert all(map(torch.equal, saved.parameters(), judges.parameters()))
