@@ -64,6 +64,11 @@ class ActorCritic(Agent):
         """y = r + γ(1 − d)·V(s′)."""
         return batch.reward.addcmul(1 - batch.terminated, future, value=self.hparams["discount"])
 
+    @property
+    def phase(self) -> bool:
+        """Whether a delayed actor has its turn."""
+        return (self.global_step + 1) % self.hparams.get("delay", 1) == 0
+
     def follow(self, updates: int = 1) -> None:
         """Move the slow copies as far as they go in so many updates."""
         tau = 1 - (1 - self.hparams["tau"]) ** updates

@@ -50,12 +50,14 @@ class Agent(Module):
                 self.hparams[name] = description["init_args"].get(name)
         super().restore(description, weights)
 
+    def on_train_start(self) -> None:
+        super().on_train_start()
+        self._rewards = torch.zeros(2, device=self.device).unbind()
+
     def on_train_batch_start(self, block: Transitions, _: int) -> None:
         reward, (low, high) = self.schema.reward, block.reward.aminmax()
-        self._rewards = (
-            low.clamp(max=min(0, reward.scaled(reward.low))),
-            high.clamp(min=max(0, reward.scaled(reward.high))),
-        )
+        self._rewards[0].copy_(low.clamp(max=min(0, reward.scaled(reward.low))))
+        self._rewards[1].copy_(high.clamp(min=max(0, reward.scaled(reward.high))))
 
     def attainable(self, value: Tensor, discount: float) -> Tensor:
         """Hold a bootstrapped value within what the rewards can add up to. No true value is changed."""

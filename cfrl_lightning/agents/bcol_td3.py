@@ -35,8 +35,8 @@ class BCOLTD3(BCOLContinuous):
         return smoothed(self.average(situation), self.hparams["smoothing"])
 
     def update(self, batch: Transitions) -> Metrics:
-        settings, metrics = self.hparams, self.update_critics(batch)
-        if self.global_step % settings["delay"]:
+        settings, actors_turn, metrics = self.hparams, self.phase, self.update_critics(batch)
+        if not actors_turn:
             return metrics
         left = self.some_budgets(batch)
         action = self.actor(self.situation(batch.observation, left))

@@ -119,5 +119,5 @@ class D3QN(Agent):
         self.minimize((batch.weight * loss).sum() / len(batch))
 
         self.target.follow(settings["tau"])
-        self.average.follow(max(settings["averaging"], 4 / (3 + self.global_step)))
+        self.average.follow((4 / (4 + self.clock)).clamp(min=settings["averaging"]))
         return {"td_loss": td, "cql_loss": cql, "q": q}

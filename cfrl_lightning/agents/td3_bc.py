@@ -34,7 +34,7 @@ class TD3BC(ActorCritic):
         self.assemble(deterministic(*self.sizes))
 
     def update(self, batch: Transitions) -> Metrics:
-        settings = self.hparams
+        settings, actors_turn = self.hparams, self.phase
         with torch.no_grad():
             action = smoothed(self.average(batch.next_observation), settings["smoothing"])
             future = self.target(batch.next_observation, action).amin(0)
@@ -42,7 +42,7 @@ class TD3BC(ActorCritic):
         q = self.q(batch.observation, batch.action)
         td = F.mse_loss(q, y.expand_as(q))
         self.minimize(td)
-        if self.global_step % settings["delay"]:
+        if not actors_turn:
             return {"td_loss": td, "q": q}
 
         action = self.actor(batch.observation)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from copy import deepcopy
+from functools import cache
 from typing import Any
 
 import torch
@@ -71,10 +72,10 @@ class Contest(nn.Module):
         rivals = (self.live[index] for index in self.learning)
         return [(rival.nll(x, y).sum(-1) * weight).mean() + penalty * group_lasso(rival.net) for rival in rivals]
 
-    def average(self, updates: int) -> None:
+    def average(self, updates: Tensor) -> None:
         """Call after each update. Averaged weights are what is judged: they lack the batches' noise."""
         for index in self.learning:
-            self.averaged[index].follow(min(_AVERAGING, _MEMORY / (1 + updates)))
+            self.averaged[index].follow((_MEMORY / (1 + updates)).clamp(max=_AVERAGING))
 
     @torch.no_grad()
     def judge(self, x: Tensor, y: Tensor, known: Tensor) -> None:
@@ -102,9 +103,14 @@ class Contest(nn.Module):
         first, *others = sorted(set(self.choice))
         answer = question(self.kept[first])
         for index in others:
-            chosen = torch.tensor(self.choice, device=answer.device) == index
+            chosen = _mask(tuple(choice == index for choice in self.choice), answer.device)
             answer = torch.where(chosen, question(self.kept[index]), answer)
         return answer
+
+
+@cache
+def _mask(chosen: tuple[bool, ...], device: torch.device) -> Tensor:
+    return torch.tensor(chosen, device=device)
 
 
 def _tempered(nll: Tensor) -> Tensor:

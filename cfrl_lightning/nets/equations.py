@@ -1,6 +1,7 @@
 """The structural equations of a group of variables that have the same causes."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any, NamedTuple, get_args
 
 import torch
@@ -82,6 +83,8 @@ class Equations(nn.Module):
             self.contests["continuous"] = contest = Contest(rivals, count, design.members, design.parsimony)
             if count > _SPLINE_COLUMNS:
                 contest.retire(index for index, (form, _) in enumerate(forms) if form == "spline")
+        for kind, columns in self.columns.items():
+            self.register_buffer(f"{kind}_columns", torch.tensor(columns, dtype=torch.long), persistent=False)
         low, high = torch.tensor([variable.limits for variable in variables]).T
         self.register_buffer("low", low, persistent=False)
         self.register_buffer("high", high, persistent=False)
@@ -91,7 +94,7 @@ class Equations(nn.Module):
         return [(contest, self._target(kind, x, y)) for kind, contest in self.contests.items()]
 
     def forward(self, x: Tensor, u: Tensor) -> Tensor:
-        y = self._gather(x, u, lambda kind, rival: rival(x, u[..., self.columns[kind]]) + self._base(kind, x))
+        y = self._gather(x, u, lambda kind, rival: rival(x, self._own(kind, u)) + self._base(kind, x))
         return y.clamp(self.low, self.high)
 
     def abduce(self, x: Tensor, y: Tensor) -> Tensor:
@@ -101,13 +104,22 @@ class Equations(nn.Module):
         return self._gather(x, y, lambda kind, rival: rival.nll(x, self._target(kind, x, y)))
 
     def _gather(self, x: Tensor, like: Tensor, question: Callable[[str, Mechanism], Tensor]) -> Tensor:
-        answer = x.new_zeros(*x.shape[:-1], like.shape[-1])
-        for kind, contest in self.contests.items():
-            answer[..., self.columns[kind]] = contest.ask(lambda rival, kind=kind: question(kind, rival))
-        return answer
+        answers = {kind: contest.ask(partial(question, kind)) for kind, contest in self.contests.items()}
+        whole = x.new_zeros(*x.shape[:-1], like.shape[-1])
+        for kind, answer in answers.items():
+            whole[..., self._place(kind)] = answer
+        return whole
+
+    def _place(self, kind: str) -> slice | Tensor:
+        """Where a kind's columns are. They are usually neighbours, which need no copy."""
+        start, stop = self.columns[kind][0], self.columns[kind][-1] + 1
+        return slice(start, stop) if stop - start == len(self.columns[kind]) else self.get_buffer(f"{kind}_columns")
+
+    def _own(self, kind: str, values: Tensor) -> Tensor:
+        return values[..., self._place(kind)]
 
     def _base(self, kind: str, x: Tensor) -> Tensor | float:
-        return x[..., self.columns[kind]] if self.persistent and kind == "continuous" else 0.0
+        return self._own(kind, x) if self.persistent and kind == "continuous" else 0.0
 
     def _target(self, kind: str, x: Tensor, y: Tensor) -> Tensor:
-        return y[..., self.columns[kind]] - self._base(kind, x)
+        return self._own(kind, y) - self._base(kind, x)

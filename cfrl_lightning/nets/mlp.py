@@ -80,5 +80,5 @@ class Follower(nn.Module):
         return self.network(*inputs)
 
     @torch.no_grad()
-    def follow(self, tau: float) -> None:
-        torch._foreach_lerp_(*self._weights, tau)
+    def follow(self, tau: float | Tensor) -> None:
+        torch._foreach_lerp_(*self._weights, [tau] * len(self._weights[0]) if isinstance(tau, Tensor) else tau)

@@ -12,7 +12,7 @@ _PACE = 10.0
 
 _DISTANCES = 32
 
-_LAPLACE = [[-0.854]]
+_LAPLACE = -0.854
 """A tail weight of ½: the loss is then the absolute error. Heavier tails would ignore rare states."""
 
 
@@ -57,5 +57,5 @@ class Progress(Continuous):
         return (
             torch.where(ended > 0, affine(x, self.weight, self.bias), location),
             torch.where(ended > 0, self.spread, self.typical * bounded(_PACE * log_scale, 7).exp()),
-            (1 - ended)[..., None] * x.new_tensor(_LAPLACE),
+            (1 - ended)[..., None] * _LAPLACE,
         )

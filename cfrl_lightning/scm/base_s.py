@@ -1,6 +1,6 @@
 """Base-S, the non-causal world model (section 2.3 of the CTRL study)."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import torch
 from torch import Tensor
@@ -76,8 +76,12 @@ class BaseS(LearnedSCM):
         nll = self.world.live[0].nll(*self._problem(batch))
         loss = (nll[:, : self.size].sum(-1) * batch.has_next + nll[:, self.size :].sum(-1)).mean()
         self.minimize(loss + self.likelihood_loss(batch), clip=10.0)
-        self.world.average(self.global_step)
+        self.world.average(self.clock + 1)
         return {"loss": loss}
+
+    @property
+    def phase(self) -> Hashable:
+        return super().phase, *self.world.learning
 
     def judge(self, steps: Transitions) -> Metrics:
         seen = steps[steps.has_next > 0]

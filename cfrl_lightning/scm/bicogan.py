@@ -1,7 +1,6 @@
 """The bidirectional conditional GAN (Jaiswal et al., 2018; Algorithm 2 of the CTRL study)."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Literal
 
 import torch
@@ -104,7 +103,7 @@ class BiCoGAN(LearnedSCM):
         if self.still_learning:
             self.minimize(self.likelihood_loss(batch), _MECHANISMS, clip=10.0)
         if t >= settings["adversarial_steps"]:  # Only the other mechanisms are left, but the update must count.
-            self.skip_update()
+            self.count_update()
             return {}
 
         causes, known = self.causes(batch.observation, batch.action), batch.has_next[:, None]
@@ -136,7 +135,7 @@ class BiCoGAN(LearnedSCM):
         efl = mean(missed[:, :size]) + 0.5 * mean(missed[:, size:])
         forward = mean((self.generator(causes, noise) - real).square())
         adversarial = judge(fake, as_real=True)
-        loss = adversarial + self.efl_weight(t) * efl + settings["forward_weight"] * forward
+        loss = adversarial + self.efl_weight(self.clock - settings["pretrain_steps"]) * efl + settings["forward_weight"] * forward
         self.minimize(loss + settings["anchor"] * error + penalty, _GENERATOR, settings["clip"])
         return {
             "mean_loss": error,
@@ -146,10 +145,15 @@ class BiCoGAN(LearnedSCM):
             "forward_loss": forward,
         }
 
-    def efl_weight(self, t: int) -> float:
+    def efl_weight(self, t: Tensor) -> Tensor:
         """γₜ."""
         alpha, rho, phi = self.hparams["efl_schedule"]
-        return min(alpha * math.exp(min(rho * t, 100)), phi)
+        return (alpha * (rho * t).clamp(max=80).exp()).clamp(max=phi)
+
+    @property
+    def phase(self) -> Hashable:
+        t = self.global_step - self.hparams["pretrain_steps"]
+        return super().phase, t < 0, t < self.hparams["adversarial_steps"]
 
     @property
     def converged(self) -> bool:

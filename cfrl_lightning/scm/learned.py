@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import ClassVar
 
 import numpy as np
@@ -45,6 +45,7 @@ class LearnedSCM(SCM):
     mechanism_rate = 3e-3
     mechanism_sparsity = 0.1
     training_rows: Tensor
+    codes: Tensor
 
     def __init__(self, held_out: float) -> None:
         super().__init__()
@@ -76,6 +77,10 @@ class LearnedSCM(SCM):
         schema, design = self.schema, self.design
         size, (narrow, wide) = len(schema.observations), self.cause_sizes
         self.register_buffer("training_rows", torch.ones(()))
+        if schema.labels:
+            numbers = schema.actions[0].scaled(schema.label_numbers)  # type: ignore[arg-type]
+            codes = np.column_stack([numbers, np.eye(len(schema.labels))])[:, : wide - size]
+            self.register_buffer("codes", torch.tensor(codes, dtype=torch.float32), persistent=False)
         limited = not schema.violent_ends  # A limit is crossed by s′, which a violent end hides from g.
         self.termination = Equations([Variable.counting(2)], (narrow + size, wide + size), design, event=limited)
         if self.has_reward_equation:
@@ -95,12 +100,7 @@ class LearnedSCM(SCM):
         Ordered actions, such as doses, generalise far better as one number. Held-out fit decides
         whether a mechanism needs the one-hot columns too.
         """
-        if not self.schema.labels:
-            return torch.cat([observation, action], dim=-1)
-        numbers = self.schema.actions[0].scaled(self.schema.label_numbers)  # type: ignore[arg-type]
-        codes = observation.new_tensor(np.column_stack([numbers, np.eye(len(self.schema.labels))]))
-        width = self.cause_sizes[1] - observation.shape[-1]
-        return torch.cat([observation, F.embedding(action, codes[:, :width])], dim=-1)
+        return torch.cat([observation, F.embedding(action, self.codes) if self.schema.labels else action], dim=-1)
 
     def abduce(self, steps: Transitions) -> Tensor:
         noise = self.abduce_next(self.causes(steps.observation, steps.action), steps.next_observation)
@@ -169,13 +169,17 @@ class LearnedSCM(SCM):
         if self.still_learning:
             for equations, x, y, known in self.problems(batch).values():
                 for contest, target in equations.parts(x, y):
-                    contest.average(self.global_step)
+                    contest.average(self.clock)
                     losses += contest.losses(x, target, known, penalty)
         return torch.stack(losses).sum()
 
     @property
     def still_learning(self) -> bool:
         return any(contest.learning for equations in self._equations for contest in equations.contests.values())
+
+    @property
+    def phase(self) -> Hashable:
+        return tuple(tuple(contest.learning) for part in self._equations for contest in part.contests.values())
 
     def on_train_start(self) -> None:
         super().on_train_start()

@@ -37,6 +37,7 @@ def fit_aside(
         enable_progress_bar=shown,
         enable_checkpointing=False,
         limit_val_batches=0,
+        cuda_graphs=getattr(outer, "cuda_graphs", False),
     )
     inner.fit(module, data)
     if kept and outer.logger is not None and outer.logger.log_dir is not None:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,7 +16,9 @@ from cfrl_lightning.core.schema import ActionKind, Schema
 from cfrl_lightning.core.seeding import seeded
 from cfrl_lightning.core.spans import spanning
 from cfrl_lightning.core.transitions import Transitions
+from cfrl_lightning.training.adam import Adam
 from cfrl_lightning.training.checkpoint import FORMAT, KEY
+from cfrl_lightning.training.graphs import Graphs
 
 BLOCK = 50
 """Gradient updates in one `training_step`. Lightning's own step costs as much as a small update."""
@@ -42,6 +44,16 @@ class Module(LightningModule, ABC):
     n_step = 1
     """How many logged steps a transition spans, for a module that has a `discount` among its settings."""
 
+    recordable: ClassVar[bool]
+    """Whether a CUDA graph can replay its updates: they wait for no value, and `phase` names all else that they read
+    from Python. A subclass outside this package must say so itself."""
+
+    clock: Tensor
+    """The updates before this one, on the device. A schedule that reads this needs no `phase`."""
+
+    def __init_subclass__(cls) -> None:
+        cls.recordable = vars(cls).get("recordable", cls.__module__.startswith("cfrl_lightning."))
+
     def __init__(self) -> None:
         super().__init__()
         self.automatic_optimization = False
@@ -55,6 +67,11 @@ class Module(LightningModule, ABC):
     @abstractmethod
     def update(self, batch: Transitions) -> Metrics:
         """Take one gradient update, and return what to plot."""
+
+    @property
+    def phase(self) -> Hashable:
+        """What sets the next update's course, such as whether the actor has a turn."""
+        return None
 
     def replay(self, rows: Transitions) -> Transitions:
         """Choose as many rows to learn from among those drawn for a block."""
@@ -88,8 +105,8 @@ class Module(LightningModule, ABC):
         self.build()
         self.built = True
 
-    def adam(self, parameters: Iterable[nn.Parameter], learning_rate: float, **options: Any) -> torch.optim.Adam:
-        return torch.optim.Adam([p for p in parameters if p.requires_grad], learning_rate, fused=True, **options)
+    def adam(self, parameters: Iterable[nn.Parameter], learning_rate: float, **options: Any) -> Adam:
+        return Adam(parameters, learning_rate, **options)
 
     def minimize(self, loss: Tensor, optimizer: int = 0, clip: float | None = None) -> None:
         """Step one optimizer down a loss, with the gradient averaged over all ranks.
@@ -97,23 +114,31 @@ class Module(LightningModule, ABC):
         Only that optimizer's parameters get gradients. The averaging is done here, not by DDP's
         hooks, because a step holds many updates and each may reach different parameters.
         """
-        parameters = self._trained[optimizer]
-        gradients = torch.autograd.grad(loss, parameters, allow_unused=True)
-        for parameter, gradient in zip(parameters, gradients, strict=True):
-            parameter.grad = None if gradient is None else gradient.contiguous()
-        if self.trainer.world_size > 1:
-            reached = [p for p in parameters if p.grad is not None]
-            mean = self.trainer.strategy.reduce(torch.cat([g.flatten() for g in gradients if g is not None]))
-            for parameter, part in zip(reached, mean.split([p.numel() for p in reached]), strict=True):
-                parameter.grad = part.view_as(parameter)
+        stepper, parameters = self._trained[optimizer]
+        found = torch.autograd.grad(loss, parameters, allow_unused=True)
+        reached = [gradient.contiguous() for gradient in found if gradient is not None]
+        if self._ranks > 1:
+            mean = self.trainer.strategy.reduce(torch.cat([gradient.flatten() for gradient in reached]))
+            parts = mean.split([gradient.numel() for gradient in reached])
+            reached = [part.view_as(gradient) for part, gradient in zip(parts, reached, strict=True)]
         if clip is not None:
-            nn.utils.clip_grad_norm_(parameters, clip, foreach=True)
-        self._steppers[optimizer].step()
+            norm = torch.linalg.vector_norm(torch.stack(torch._foreach_norm(reached)))
+            reached = list(torch._foreach_mul(reached, (clip / (norm + 1e-6)).clamp(max=1)))
+        remaining = iter(reached)
+        gradients = [None if gradient is None else next(remaining) for gradient in found]
+        if isinstance(stepper, Adam):
+            stepper.descend(gradients)
+        else:
+            for parameter, gradient in zip(parameters, gradients, strict=True):
+                parameter.grad = gradient
+            stepper.step()
+        if optimizer == 0:
+            self.count_update()
 
-    def skip_update(self) -> None:
-        """Count an update in which the first optimizer has nothing to do."""
-        self._steppers[0].zero_grad()
-        self._steppers[0].step()
+    def count_update(self) -> None:
+        """Advance `global_step`. `minimize` does so for the first optimizer, so call this only if that sits out."""
+        self._progress.increment_ready()
+        self._progress.increment_completed()
 
     def report(self, metrics: Mapping[str, float]) -> None:
         """Plot figures against the number of updates."""
@@ -131,10 +156,28 @@ class Module(LightningModule, ABC):
             self.prepare(self.trainer.datamodule.log)  # type: ignore[attr-defined]
 
     def on_train_start(self) -> None:
-        first, *others = self.trainer.optimizers
-        wrapped = self.optimizers()  # Lightning counts each step of a wrapped optimizer as an update.
-        self._steppers: list[Any] = [wrapped[0] if isinstance(wrapped, list) else wrapped, *others]
-        self._trained = [[p for group in o.param_groups for p in group["params"]] for o in (first, *others)]
+        trainer: Any = self.trainer
+        self._trained = [(o, [p for group in o.param_groups for p in group["params"]]) for o in trainer.optimizers]
+        self._ranks = trainer.world_size
+        self._progress = trainer.fit_loop.epoch_loop.manual_optimization.optim_step_progress
+        self.clock = torch.tensor(float(self.global_step), device=self.device)
+        recorded = self.recordable and self.on_gpu and self._ranks == 1 and getattr(trainer, "cuda_graphs", False)
+        self._graphs = Graphs(self._tick, self.count_update) if recorded else None
+
+    def on_train_end(self) -> None:
+        self._graphs = None
+
+    def _tick(self, batch: Transitions) -> Metrics:
+        metrics = self.update(batch)
+        self.clock.add_(1)
+        return metrics
+
+    def _advance(self, batch: Transitions) -> Metrics:
+        if self._graphs is None:
+            return self._tick(batch)
+        for optimizer, _ in self._trained:
+            optimizer.send_rates(self.device)
+        return self._graphs(batch, self.phase)
 
     def training_step(self, block: Transitions) -> None:
         metrics = {}
@@ -142,7 +185,7 @@ class Module(LightningModule, ABC):
             seed = self.trainer.datamodule.seed  # type: ignore[attr-defined]
             with seeded("update", seed, self.global_step, self.global_rank):
                 for batch in block:
-                    metrics = self.update(batch)
+                    metrics = self._advance(batch)
         figures = {name: value.detach().float().mean().item() for name, value in metrics.items()}
         weights = torch.stack([parameter.sum() for parameter in self.parameters()] or [torch.zeros(())])
         require(

@@ -12,11 +12,9 @@ from cfrl_lightning.datasets.writing import frame_of_log
 from cfrl_lightning.training.checkpoint import read_checkpoint
 from cfrl_lightning.workflows.configs import SHIPPED
 from cfrl_lightning.workflows.policies import policy_for_log
+from tests.modules import AGENTS, CONTINUOUS, DISCRETE
 from tests.tasks import Steering
 
-DISCRETE = ["d3qn", "rainbow", "bc", "iql", "bcol_discrete"]
-CONTINUOUS = ["bc", "iql", "td3_bc", "cql", "onestep", "cdc", "bcol_td3", "bcol_sac", "sac"]
-AGENTS = [(name, True) for name in DISCRETE] + [(name, False) for name in CONTINUOUS]
 SMALL = {"model.hidden_sizes": [32, 32], "data.batch_size": 64, "trainer.enable_progress_bar": False}
 QUICK = {"model.learning_rate": 3e-3, "model.tau": 0.05, "model.discount": 0.8}
 OWN = {

@@ -89,7 +89,7 @@ def test_bicogans_two_stages_count_in_updates_and_resume_exactly(cartpole_csv):
 
 
 def test_the_efl_schedule():
-    assert [BiCoGAN().efl_weight(t) for t in (0, 20_000, 10**9)] == pytest.approx([0.1, 0.1 * np.e, 10])
+    assert BiCoGAN().efl_weight(torch.tensor([0, 20_000, 1e9])).tolist() == pytest.approx([0.1, 0.1 * np.e, 10])
 
 
 @pytest.mark.parametrize("path", sorted(Path(__file__).parents[2].glob("configs/paper/*.yaml")), ids=lambda p: p.stem)
