@@ -37,7 +37,7 @@ class ActorCritic(Agent):
     ) -> None:
         super().__init__()
         require_positive(learning_rate=learning_rate, tau=tau)
-        require_share(discount=discount or 0, tau=tau)
+        require_share(discount=discount, tau=tau)
         self.save_hyperparameters(logger=False)
 
     @property

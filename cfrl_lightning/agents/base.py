@@ -31,9 +31,13 @@ class Agent(Module):
     """The most steps that it plans ahead, if the log is to choose its discount."""
 
     def prepare(self, log: Log, schema: Schema | None = None) -> None:
-        if "discount" in self.hparams and self.hparams["discount"] is None:
-            self.hparams["discount"] = 1 - 1 / self._steps_ahead(log)
+        if None in self.hparams.values():
+            self.hparams.update({k: v for k, v in self.suited_to(log).items() if self.hparams.get(k, 0) is None})
         super().prepare(log, schema)
+
+    def suited_to(self, log: Log) -> dict[str, float]:
+        """The values of the settings that can be left as null."""
+        return {"discount": 1 - 1 / self._steps_ahead(log)}
 
     def _steps_ahead(self, log: Log) -> float:
         """As far as the log's episodes are followed, up to 100 steps, or up to `farthest` where they are long.
@@ -45,9 +49,7 @@ class Agent(Module):
         return followed if 1 < followed < most else most
 
     def restore(self, description: dict[str, Any], weights: dict[str, Any]) -> None:
-        for name in ("discount", "learning_rate"):
-            if self.hparams.get(name, 0) is None:  # The log chose it.
-                self.hparams[name] = description["init_args"].get(name)
+        self.hparams.update({k: description["init_args"].get(k) for k, v in self.hparams.items() if v is None})
         super().restore(description, weights)
 
     def on_train_start(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -9,10 +10,12 @@ from torch.nn import functional as F
 from cfrl_lightning.agents.base import Agent
 from cfrl_lightning.core.errors import require_positive, require_share
 from cfrl_lightning.core.log import Log
-from cfrl_lightning.core.schema import Schema
 from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.nets.mlp import Activation, Dueling, Follower, mlp
 from cfrl_lightning.training.module import Metrics
+
+_SHORT_AND_LONG = 30, 80
+_BY_LENGTH = {"tau": (0.3, 0.03), "contrast": (10, 3), "huber_delta": (20, 5)}
 
 
 class D3QN(Agent):
@@ -29,10 +32,11 @@ class D3QN(Agent):
         layer_norm: Whether each has a LayerNorm.
         learning_rate: Adam's step size. With null it rises as the root of the log's size, from 6e-4 to 3e-3.
         discount: γ. With null it is 1 − 1/H, where the log's episodes are cut at H steps, and at most 0.995.
-        tau: How far the target network Q⁻ moves toward Q in an update.
+        tau: How far the target network Q⁻ moves toward Q in an update. With null it falls from 0.3 to 0.03 as the
+            log's mean episode grows from 30 steps to 80.
         conservatism: α, the weight of the CQL penalty.
-        contrast: κ.
-        huber_delta: The error at which the loss turns linear, in units of a typical reward.
+        contrast: κ. With null it falls likewise, from 10 to 3.
+        huber_delta: The error at which the loss turns linear, in units of a typical reward. With null, from 20 to 5.
         averaging: The policy is greedy on a running average of Q's weights, which moves this far in an update.
         annealing: The share of the run, at its end, over which the step size falls to zero.
         restraint: The share by which it falls in a batch of logged rows, which unlike fresh ones can be memorised.
@@ -49,25 +53,25 @@ class D3QN(Agent):
         layer_norm: bool = False,
         learning_rate: float | None = 2e-3,
         discount: float | None = 0.99,
-        tau: float = 0.3,
+        tau: float | None = 0.3,
         conservatism: float = 0.0,
-        contrast: float = 10.0,
-        huber_delta: float = 20.0,
+        contrast: float | None = 10.0,
+        huber_delta: float | None = 20.0,
         averaging: float = 0.005,
         annealing: float = 0.0,
         restraint: float = 0.0,
     ) -> None:
         super().__init__()
-        if learning_rate is not None:
-            require_positive(learning_rate=learning_rate)
-        require_positive(huber_delta=huber_delta, tau=tau, averaging=averaging)
-        require_share(discount=discount or 0, tau=tau, averaging=averaging, annealing=annealing, restraint=restraint)
+        require_positive(learning_rate=learning_rate, huber_delta=huber_delta, tau=tau, averaging=averaging)
+        require_share(discount=discount, tau=tau, averaging=averaging, annealing=annealing, restraint=restraint)
         self.save_hyperparameters(logger=False)
 
-    def prepare(self, log: Log, schema: Schema | None = None) -> None:
-        if self.hparams["learning_rate"] is None:
-            self.hparams["learning_rate"] = 3e-3 * min(1, max(0.2, (len(log) / 20_000) ** 0.5))
-        super().prepare(log, schema)
+    def suited_to(self, log: Log) -> dict[str, float]:
+        """Over long episodes an error is backed up many times, so the learner must be steadier."""
+        length = len(log) / log.episodes
+        steady = {name: float(np.interp(length, _SHORT_AND_LONG, ends)) for name, ends in _BY_LENGTH.items()}
+        rate = 3e-3 * min(1, max(0.2, (len(log) / 20_000) ** 0.5))
+        return super().suited_to(log) | steady | {"learning_rate": rate}
 
     def build(self) -> None:
         settings, actions = self.hparams, len(self.schema.labels)

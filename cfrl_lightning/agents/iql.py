@@ -10,7 +10,6 @@ from cfrl_lightning.core.schema import ActionKind
 from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.nets.actors import imitator
 from cfrl_lightning.nets.mlp import mlp
-from cfrl_lightning.nets.products import Linear
 from cfrl_lightning.training.module import Metrics
 
 
@@ -44,7 +43,7 @@ class IQL(ActorCritic):
     def build(self) -> None:
         observations, _, hidden_sizes = self.sizes
         self.assemble(imitator(self.schema, hidden_sizes))
-        self.v = mlp(observations, hidden_sizes, 1, linear=Linear)
+        self.v = mlp(observations, hidden_sizes, 1)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return self.optimizer(self.q, self.v, self.actor)

@@ -52,9 +52,7 @@ class Rainbow(Agent):
     ) -> None:
         super().__init__()
         require_positive(learning_rate=learning_rate, tau=tau, n_step=n_step)
-        require_share(
-            discount=discount or 0, tau=tau, sigma=sigma, prioritisation=prioritisation, correction=correction
-        )
+        require_share(discount=discount, tau=tau, sigma=sigma, prioritisation=prioritisation, correction=correction)
         require(atoms > 1, f"atoms must be 2 or more, not {atoms}")
         require(
             support[0] < support[1] if support else discount != 1, "support needs a lowest and a higher highest atom"

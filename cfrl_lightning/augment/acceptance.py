@@ -36,7 +36,7 @@ class Acceptance:
         self.scm, self.ensemble = scm, ensemble
         self.monotony = support(log, discrete=bool(scm.schema.labels)).monotony
         self.weights = self._weights(logged)
-        steps = log.split(ensemble.held_out)[1][:CHUNK]
+        steps = log.split(ensemble.held_out, ensemble.stretches)[1][:CHUNK]
         held = scm.ordinary(Transitions.of(log, scm.schema, steps)).to(logged.reward.device)
         variance = self._variance(held.observation, held.action).mean().clamp(min=1e-12)
         self.weights *= (_lasting_error(scm, held, log.goes_on(steps), self.weights) / variance).clamp(min=1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import torch
@@ -20,6 +20,7 @@ from cfrl_lightning.scm.base import CHUNK, SCM
 from cfrl_lightning.scm.learned import LearnedSCM
 
 Act = Callable[[Tensor], Tensor]
+Step = Callable[[Tensor, Tensor, Tensor], Outcome]
 
 _TRIED, _FEW = 2_000, 0.5
 _USUAL_NOISE = 2.0  # standard deviations
@@ -36,12 +37,13 @@ class Counterfactuals:
     def __init__(self, scm: SCM, logged: Transitions, recipe: Recipe, acceptance: Acceptance | None = None) -> None:
         self.scm, self.logged, self.recipe = scm, logged, recipe
         self.noise = Noise(scm, logged, recipe.noise)
-        self.fence = None
-        if recipe.margin is not None:
-            self.fence = Fence(logged, noise_spread(scm, logged), recipe.margin, recipe.hazard)
-        self.step: Callable[[Tensor, Tensor, Tensor], Outcome] = scm.predict
+        spread = cache(partial(noise_spread, scm, logged))
+        self.fence = None if recipe.margin is None else Fence(logged, spread(), recipe.margin, recipe.hazard)
+        self.step: Step = scm.predict
+        self.walk = self.step
         if scm.schema.violent_ends and recipe.noise != "factual" and isinstance(scm, LearnedSCM):
-            self.step = partial(scm.foresee, reach=_USUAL_NOISE * noise_spread(scm, logged))
+            self.step = partial(scm.foresee, reach=_USUAL_NOISE * spread())
+            self.walk = partial(self.step, paid=False)
         self.labels, self.trust, self.roams = len(scm.schema.labels), 1.0, False
         self.acceptance: Acceptance | None = None
         if acceptance is not None:
@@ -90,8 +92,9 @@ class Counterfactuals:
         """What becomes of the counterfactuals that a policy calls for."""
         if self.acceptance is None:
             return Verdict()
-        accepted = 1 - self.acceptance.of(self.propose(_TRIED, act)).mean().item()
-        real_share = self.draw(_TRIED, act).real.mean().item()
+        proposed, share = self.propose(_TRIED, act), self.recipe.real_share
+        accepted = 1 - self.acceptance.of(proposed).mean().item()
+        real_share = 1 - (1 - share) * len(self.judged(proposed)) / _TRIED
         reason = self.acceptance.monotony or "the model's error is large beside what an action changes"
         result = "though the policy learned from them" if self.roams else "so the policy learned mostly from the log"
         remark = f"Few counterfactuals were accepted, {result}: {reason}."
@@ -124,8 +127,8 @@ class Counterfactuals:
             return torch.arange(self.labels, device=device).expand(count, -1)
         return torch.rand(count, self.labels, device=device).topk(self.recipe.alternatives).indices
 
-    def predict(self, observation: Tensor, action: Tensor, noise: Tensor) -> Outcome:
-        parts = map(self.step, observation.split(CHUNK), action.split(CHUNK), noise.split(CHUNK))
+    def predict(self, observation: Tensor, action: Tensor, noise: Tensor, step: Step | None = None) -> Outcome:
+        parts = map(step or self.step, *(part.split(CHUNK // 4) for part in (observation, action, noise)))
         outcome = Outcome(*map(torch.cat, zip(*parts, strict=True)))
         return outcome if self.fence is None else self.fence(outcome)
 
@@ -138,7 +141,7 @@ class Counterfactuals:
             for step in range(horizon):
                 action = disturbed(act(state), self.labels, self.recipe.exploration, self.recipe.action_noise)
                 doubt = 0.0 if step % gap else self._doubt(state, action[:, None])
-                state, _, ended = self.predict(state, action, self.noise.fresh(walkers))
+                state, _, ended = self.predict(state, action, self.noise.fresh(walkers), self.walk)
                 ended = ended + (1 - ended) * doubt
                 state = torch.where((ended > torch.rand_like(ended))[:, None], self._starts(walkers), state)
                 visited += [state] * ((step + 1) % gap == 0)

@@ -61,5 +61,5 @@ class Audit(Callback):
 
 def _unseen(log: Log, scm: SCM) -> np.ndarray:
     trained_on_it = scm.learns and log.fingerprint == scm.fingerprint
-    steps = log.split(scm.held_out)[1] if trained_on_it else np.flatnonzero(log.usable)
+    steps = log.split(scm.held_out, scm.stretches)[1] if trained_on_it else np.flatnonzero(log.usable)
     return np.random.default_rng(0).permutation(steps)[:MOST_ROWS]

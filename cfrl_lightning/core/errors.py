@@ -14,16 +14,16 @@ def require(condition: object, message: str) -> None:
         raise InputError(message)
 
 
-def require_positive(**settings: float) -> None:
+def require_positive(**settings: float | None) -> None:
     """Raise an `InputError` that names the first setting that is not above zero."""
     for name, value in settings.items():
-        require(value > 0, f"{name} must be above 0, not {value}")
+        require(value is None or value > 0, f"{name} must be above 0, not {value}")
 
 
-def require_share(**settings: float) -> None:
+def require_share(**settings: float | None) -> None:
     """Raise an `InputError` that names the first setting that is outside [0, 1]."""
     for name, value in settings.items():
-        require(0 <= value <= 1, f"{name} must be between 0 and 1, not {value}")
+        require(value is None or 0 <= value <= 1, f"{name} must be between 0 and 1, not {value}")
 
 
 @contextmanager

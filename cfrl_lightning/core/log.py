@@ -10,6 +10,7 @@ import numpy as np
 from cfrl_lightning.core.errors import require
 
 MAX_COLUMNS = 1_000
+_SOME_EPISODES, _STRETCHES, _STRETCH = 20, 5, 10
 _FEW_EPISODES = 5
 
 
@@ -144,16 +145,20 @@ class Log:
         words = {self.action_names[0]: self.action_words} if self.action_words else {}
         return before, spelled(self.action_names, self.actions, words), after
 
-    def split(self, held_out: float) -> tuple[np.ndarray, np.ndarray]:
+    def split(self, held_out: float, stretches: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """The transitions to train on and those held out, the same on every call.
 
-        Whole episodes are held out. A log of very few episodes gives up its last steps instead.
+        Whole episodes are held out, or the last steps of a log of very few. With `stretches`, a log of a few long
+        episodes gives up evenly spaced runs of steps instead: one episode may be like no other.
         """
         steps = np.flatnonzero(self.usable)
         if held_out == 0:
             return steps, steps[:0]
         require(len(steps) > 1, f"{self.source}: one transition is too few to fit a model")
         episodes = np.unique(self.episode[steps])
+        if stretches and len(episodes) < _SOME_EPISODES and held_out * len(steps) >= _STRETCHES * _STRETCH:
+            held = np.arange(len(steps)) % round(_STRETCH / held_out) < min(_STRETCH, round(_STRETCH / held_out) - 1)
+            return steps[~held], steps[held]
         if len(episodes) < _FEW_EPISODES:
             cut = len(steps) - max(1, int(held_out * len(steps)))
             return steps[:cut], steps[cut:]

@@ -27,6 +27,7 @@ from cfrl_lightning.training.module import Module
 from cfrl_lightning.training.trainer import Trainer
 
 _SAVED_JUDGES, _SAVED_ROUND = "cfrl_judges", "cfrl_round"
+_JUDGED_ROUND = 6
 
 
 def _default_scm() -> SCM:
@@ -170,8 +171,8 @@ class CounterfactualDataModule(OfflineDataModule):
         return other
 
     def draw(self, count: int) -> Transitions:
-        agent = self.module
-        return self.rounds.sample(count, stride(self.recipe.horizon), lambda n: self.sampler.draw(n, agent.act), agent)
+        agent, blocks = self.module, max(stride(self.recipe.horizon), 1 if self.ensemble is None else _JUDGED_ROUND)
+        return self.rounds.sample(count, blocks, lambda n: self.sampler.draw(n, agent.act), agent)
 
     @torch.no_grad()
     def acceptance(self) -> Verdict:

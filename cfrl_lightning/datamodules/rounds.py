@@ -10,7 +10,7 @@ from cfrl_lightning.training.module import BLOCK, Module
 
 
 class Rounds:
-    """Serves several blocks from one pool of two blocks' rows, because long rollouts are too dear to run for each.
+    """Serves several blocks from one pool of two blocks' rows, because long or judged rollouts are dear.
 
     A pool depends only on the seed and on the agent's weights at the start of its round. Those are the state that
     a checkpoint keeps, so a resumed run draws the same pool and no row is stored.

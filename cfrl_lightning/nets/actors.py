@@ -10,14 +10,13 @@ from torch.nn import functional as F
 from cfrl_lightning.core.schema import Schema
 from cfrl_lightning.nets.continuous import gaussian_nll
 from cfrl_lightning.nets.mlp import mlp
-from cfrl_lightning.nets.products import Linear
 
 _LOG_SPREADS = -3.0, 1.0
 _EDGE = 0.999
 
 
 def deterministic(inputs: int, actions: int, hidden_sizes: Sequence[int]) -> nn.Sequential:
-    return mlp(inputs, hidden_sizes, actions, linear=Linear).append(nn.Tanh())
+    return mlp(inputs, hidden_sizes, actions).append(nn.Tanh())
 
 
 class Categorical(nn.Module):
@@ -25,7 +24,7 @@ class Categorical(nn.Module):
 
     def __init__(self, inputs: int, actions: int, hidden_sizes: Sequence[int]) -> None:
         super().__init__()
-        self.logits = mlp(inputs, hidden_sizes, actions, linear=Linear)
+        self.logits = mlp(inputs, hidden_sizes, actions)
 
     def forward(self, observation: Tensor) -> Tensor:
         return self.logits(observation).argmax(-1)
@@ -73,7 +72,7 @@ class Squashed(nn.Module):
 
     def __init__(self, inputs: int, actions: int, hidden_sizes: Sequence[int]) -> None:
         super().__init__()
-        self.net = mlp(inputs, hidden_sizes, 2 * actions, linear=Linear)
+        self.net = mlp(inputs, hidden_sizes, 2 * actions)
 
     def forward(self, observation: Tensor) -> Tensor:
         return self.net(observation).chunk(2, dim=-1)[0].tanh()

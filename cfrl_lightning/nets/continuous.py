@@ -65,7 +65,7 @@ class Continuous(Mechanism):
     def forward(self, x: Tensor, u: Tensor) -> Tensor:
         location, scale, shape = self._parameters_at(x)
         if self.form == "spline":
-            u = self._spline(shape).inv(u.expand_as(location).contiguous())
+            u = self._spline(shape).inv(u.contiguous())
         if self.form in _TAILED:
             skew, tail = self._skew_and_tail(shape)
             u = torch.sinh((torch.asinh(u) + skew) / tail)

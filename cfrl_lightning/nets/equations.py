@@ -94,21 +94,21 @@ class Equations(nn.Module):
         return [(contest, self._target(kind, x, y)) for kind, contest in self.contests.items()]
 
     def forward(self, x: Tensor, u: Tensor) -> Tensor:
-        y = self._gather(x, u, lambda kind, rival: rival(x, self._own(kind, u)) + self._base(kind, x))
+        """Several noises for the same x go in leading dimensions."""
+        y = self._gather(u, lambda kind, rival: rival(x, self._own(kind, u)) + self._base(kind, x))
         return y.clamp(self.low, self.high)
 
     def abduce(self, x: Tensor, y: Tensor) -> Tensor:
-        return self._gather(x, y, lambda kind, rival: rival.abduce(x, self._target(kind, x, y)))
+        return self._gather(y, lambda kind, rival: rival.abduce(x, self._target(kind, x, y)))
 
     def nll(self, x: Tensor, y: Tensor) -> Tensor:
-        return self._gather(x, y, lambda kind, rival: rival.nll(x, self._target(kind, x, y)))
+        return self._gather(y, lambda kind, rival: rival.nll(x, self._target(kind, x, y)))
 
-    def _gather(self, x: Tensor, like: Tensor, question: Callable[[str, Mechanism], Tensor]) -> Tensor:
-        answers = {kind: contest.ask(partial(question, kind)) for kind, contest in self.contests.items()}
-        whole = x.new_zeros(*x.shape[:-1], like.shape[-1])
-        for kind, answer in answers.items():
-            whole[..., self._place(kind)] = answer
-        return whole
+    def _gather(self, like: Tensor, question: Callable[[str, Mechanism], Tensor]) -> Tensor:
+        answer = torch.zeros_like(like)
+        for kind, contest in self.contests.items():
+            answer[..., self._place(kind)] = contest.ask(partial(question, kind))
+        return answer
 
     def _place(self, kind: str) -> slice | Tensor:
         """Where a kind's columns are. They are usually neighbours, which need no copy."""

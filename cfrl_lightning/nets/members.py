@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from cfrl_lightning.nets.products import is_large, linear
+
 
 def affine(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """x·Wᵀ + b, with one W or with `[members, outputs, inputs]`."""
@@ -26,7 +28,14 @@ class Members(nn.Sequential):
                 layer.bias = nn.Parameter(torch.stack([copy.bias for copy in copies]))
 
     def forward(self, x: Tensor) -> Tensor:
+        if not torch.is_grad_enabled() and is_large(x[:, 0], self[0].out_features ** 2 // 2):
+            return torch.stack([self._member(index, rows) for index, rows in enumerate(x.unbind(1))], dim=1)
         x = x.transpose(0, 1)
         for layer in self:
             x = torch.baddbmm(layer.bias[:, None], x, layer.weight.mT) if isinstance(layer, nn.Linear) else layer(x)
         return x.transpose(0, 1)
+
+    def _member(self, index: int, x: Tensor) -> Tensor:
+        for layer in self:
+            x = linear(x, layer.weight[index], layer.bias[index]) if isinstance(layer, nn.Linear) else layer(x)
+        return x

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from cfrl_lightning.core.errors import require
+from cfrl_lightning.nets.products import Linear
 
 Activation = Literal["relu", "silu"]
 _ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU}
@@ -24,7 +25,7 @@ def mlp(
     outputs: int,
     activation: Activation = "relu",
     layer_norm: bool = False,
-    linear: Callable[[int, int], nn.Module] = nn.Linear,
+    linear: Callable[[int, int], nn.Module] = Linear,
 ) -> nn.Sequential:
     """Hidden layers, then a linear output."""
     check_sizes(hidden_sizes)

@@ -6,23 +6,27 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-_WORTHWHILE = 2**22  # Multiplications. Below this, oneDNN's set-up costs more than it saves.
+_WORTHWHILE = 2**20, 2**22
+"""The multiplications below which oneDNN's set-up costs more than it saves, without a backward pass and with one."""
+
 _MANY_ROWS = 1_024
+_AVAILABLE = torch.backends.mkldnn.is_available()
 
 
 def is_large(x: Tensor, weights: int) -> bool:
     """Whether the product of `[..., inputs]` with so many weights is one for oneDNN."""
-    if torch.compiler.is_compiling() or not x.is_cpu or not torch.backends.mkldnn.is_available():
+    if not (_AVAILABLE and x.is_cpu) or torch.compiler.is_compiling():
         return False
     rows = x.shape[:-1].numel()
-    return rows * weights >= _WORTHWHILE or rows >= _MANY_ROWS
+    return rows * weights >= _WORTHWHILE[torch.is_grad_enabled()] or rows >= _MANY_ROWS
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """As `torch.nn.functional.linear`."""
     if not is_large(x, weight.numel()):
         return F.linear(x, weight, bias)
-    product = _OneDNNLinear.apply(x.flatten(0, -2), weight, bias)
+    multiply = _OneDNNLinear.apply if torch.is_grad_enabled() else _product
+    product = multiply(x.flatten(0, -2), weight, bias)
     return product if x.ndim == 2 else product.unflatten(0, x.shape[:-1])
 
 

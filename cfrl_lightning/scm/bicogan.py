@@ -135,7 +135,11 @@ class BiCoGAN(LearnedSCM):
         efl = mean(missed[:, :size]) + 0.5 * mean(missed[:, size:])
         forward = mean((self.generator(causes, noise) - real).square())
         adversarial = judge(fake, as_real=True)
-        loss = adversarial + self.efl_weight(self.clock - settings["pretrain_steps"]) * efl + settings["forward_weight"] * forward
+        loss = (
+            adversarial
+            + self.efl_weight(self.clock - settings["pretrain_steps"]) * efl
+            + settings["forward_weight"] * forward
+        )
         self.minimize(loss + settings["anchor"] * error + penalty, _GENERATOR, settings["clip"])
         return {
             "mean_loss": error,

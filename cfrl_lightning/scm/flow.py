@@ -60,6 +60,9 @@ class Flow(LearnedSCM):
     def predict_next(self, causes: Tensor, noise: Tensor) -> Tensor:
         return self.dynamics(causes, noise)
 
+    def predict_each(self, causes: Tensor, noises: Tensor) -> Tensor:
+        return self.dynamics(causes, noises)
+
     def nll(self, steps: Transitions) -> Tensor:
         return self.dynamics.nll(self.causes(steps.observation, steps.action), steps.next_observation).sum(-1)
 

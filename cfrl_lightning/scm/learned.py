@@ -56,6 +56,10 @@ class LearnedSCM(SCM):
     def predict_next(self, causes: Tensor, noise: Tensor) -> Tensor:
         """s′, given `causes(s, a)` and f's noise."""
 
+    def predict_each(self, causes: Tensor, noises: Tensor) -> Tensor:
+        """s′ under each of `[count, rows, size]` noises."""
+        return torch.stack([self.predict_next(causes, noise) for noise in noises])
+
     def abduce_next(self, causes: Tensor, next_observation: Tensor) -> Tensor:
         """f's noise, given `causes(s, a)` and s′. Every model that `abducts` gives this."""
         raise NotImplementedError
@@ -116,16 +120,19 @@ class LearnedSCM(SCM):
         reward = self.predict_reward(causes, self._effects(terminated, next_observation), noise[..., -1:])
         return Outcome(next_observation, reward[..., 0], terminated[..., 0])
 
-    def foresee(self, observation: Tensor, action: Tensor, noise: Tensor, reach: Tensor) -> Outcome:
+    def foresee(self, observation: Tensor, action: Tensor, noise: Tensor, reach: Tensor, paid: bool = True) -> Outcome:
         """Outcomes to plan with where ends are violent: an end is given as its chance, and the reward is averaged.
 
         Noise moves each next observation by `reach` at most. The rare larger jolts are the start of a crash, which
-        that chance already counts, and to sample them would make very noisy targets.
+        that chance already counts, and to sample them would make very noisy targets. A rollout needs only the
+        states, and unless it is `paid` gets a reward of 0.
         """
         causes, yes = self.causes(observation, action), torch.ones_like(noise[..., :1])
-        typical, after = (self.predict_next(causes, u[..., :-2]) for u in (0 * noise, noise))
+        typical, after = self.predict_each(causes, torch.stack([0 * noise, noise])[..., :-2])
         after = after.clamp(typical - reach, typical + reach)
         chance = (-self.termination.nll(self._before_end(causes, after), yes)).exp()
+        if not paid:
+            return Outcome(after, 0 * chance[..., 0], chance[..., 0])
         going, ended = (self.predict_reward(causes, self._effects(d, after), noise[..., -1:]) for d in (0 * yes, yes))
         return Outcome(after, going.lerp(ended, chance)[..., 0], chance[..., 0])
 

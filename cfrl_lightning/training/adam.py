@@ -18,7 +18,9 @@ class Adam(torch.optim.Adam):
         """Take a step. There is a gradient for each parameter, or None where it is to stay as it is."""
         remaining = iter(gradients)
         for number, group in enumerate(self.param_groups):
-            rows = [(p, g, *self._moments(p)) for p, g in zip(group["params"], remaining, strict=False) if g is not None]
+            rows = [
+                (p, g, *self._moments(p)) for p, g in zip(group["params"], remaining, strict=False) if g is not None
+            ]
             if rows:
                 parameters, slopes, means, squares, steps = zip(*rows, strict=True)
                 torch._foreach_add_(steps, 1)

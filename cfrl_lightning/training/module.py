@@ -58,7 +58,7 @@ class Module(LightningModule, ABC):
         super().__init__()
         self.automatic_optimization = False
         self.built = False
-        self.fingerprint = ""
+        self.fingerprint, self.stretches = "", True
 
     @abstractmethod
     def build(self) -> None:
@@ -93,7 +93,7 @@ class Module(LightningModule, ABC):
 
     def split(self, log: Log) -> tuple[np.ndarray, np.ndarray]:
         """The steps that it trains on, and those held out."""
-        return log.split(self.held_out)
+        return log.split(self.held_out, self.stretches)
 
     def scaled(self, log: Log, steps: np.ndarray) -> Transitions:
         """Some steps as it learns from them."""
@@ -208,11 +208,12 @@ class Module(LightningModule, ABC):
             "init_args": dict(self.hparams),
             "schema": self.schema.to_dict(),
             "fingerprint": self.fingerprint,
+            "stretches": self.stretches,
         }
 
     def restore(self, description: dict[str, Any], weights: dict[str, Any]) -> None:
         """Become the module that was described."""
-        self.fingerprint = description["fingerprint"]
+        self.fingerprint, self.stretches = description["fingerprint"], description.get("stretches", False)
         self.adopt(Schema.from_dict(description["schema"]))
         try:
             self.load_state_dict(weights)

@@ -12,9 +12,9 @@ model:
     annealing: 0.5
     restraint: 0.8
     discount: null
-    tau: 0.03
-    contrast: 3
-    huber_delta: 5
+    tau: null
+    contrast: null
+    huber_delta: null
     conservatism: 0.1
 data:
   class_path: cfrl_lightning.datamodules.CounterfactualDataModule
