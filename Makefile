@@ -18,9 +18,7 @@ test-slow: $(INSTALLED)
 	$(BIN)/pytest -m slow --numprocesses 2 --dist loadfile
 
 benchmark: $(INSTALLED) .venv-d3rlpy/.installed
-	$(BIN)/python -m tests.benchmarks.updates --peer .venv-d3rlpy/bin/python
-	$(BIN)/python -m tests.benchmarks.reading
-	$(BIN)/python -m tests.benchmarks.memory
+	$(BIN)/python -m tests.benchmarks --peer .venv-d3rlpy/bin/python
 
 # Only the package's tables are read, so it needs none of its dependencies.
 estimates: $(INSTALLED)

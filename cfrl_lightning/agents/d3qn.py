@@ -30,7 +30,7 @@ class D3QN(Agent):
         hidden_sizes: The Q-network's layers.
         activation: Their nonlinearity.
         layer_norm: Whether each has a LayerNorm.
-        learning_rate: Adam's step size. With null it rises as the root of the log's size, from 6e-4 to 3e-3.
+        learning_rate: Adam's step size. With null it rises as the root of the log's size, from 2e-3 to 3e-3.
         discount: γ. With null it is 1 − 1/H, where the log's episodes are cut at H steps, and at most 0.995.
         tau: How far the target network Q⁻ moves toward Q in an update. With null it falls from 0.3 to 0.03 as the
             log's mean episode grows from 30 steps to 80.
@@ -70,7 +70,7 @@ class D3QN(Agent):
         """Over long episodes an error is backed up many times, so the learner must be steadier."""
         length = len(log) / log.episodes
         steady = {name: float(np.interp(length, _SHORT_AND_LONG, ends)) for name, ends in _BY_LENGTH.items()}
-        rate = 3e-3 * min(1, max(0.2, (len(log) / 20_000) ** 0.5))
+        rate = float(np.clip(3e-3 * (len(log) / 20_000) ** 0.5, 2e-3, 3e-3))
         return super().suited_to(log) | steady | {"learning_rate": rate}
 
     def build(self) -> None:

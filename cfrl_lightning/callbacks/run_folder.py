@@ -6,13 +6,15 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import torch
 import yaml
 from lightning import LightningModule, Trainer
 from lightning.pytorch.callbacks import Checkpoint
 from lightning.pytorch.loggers import TensorBoardLogger
 from lightning.pytorch.utilities import rank_zero_only
 
-from cfrl_lightning.core.files import write_text
+from cfrl_lightning.core.files import clear_drafts, write_text
+from cfrl_lightning.core.signals import Signals, Stopped
 from cfrl_lightning.training.checkpoint import KEY
 
 LAST = Path("checkpoints", "last.ckpt")
@@ -44,28 +46,37 @@ class RunLogger(TensorBoardLogger):
 
 
 class RunFolder(Checkpoint):
-    """Writes `config.yaml` at the start, and `checkpoints/last.ckpt` along the way and at the end.
+    """Writes `config.yaml` at the start, and `checkpoints/last.ckpt` before the first update, along the way and at
+    the end. At Ctrl-C or SIGTERM it finishes the block of updates, saves, and stops.
 
     Args:
         config: The run's whole configuration, which every checkpoint also carries.
+        signals: What hears those.
         interval: Gradient updates between checkpoints.
     """
 
-    def __init__(self, config: dict[str, Any], interval: int = 500) -> None:
-        self.config, self.interval = config, interval
+    def __init__(self, config: dict[str, Any], signals: Signals, interval: int = 500) -> None:
+        self.config, self.signals, self.interval = config, signals, interval
         self._saved_at = 0
 
     def on_fit_start(self, trainer: Trainer, module: LightningModule) -> None:
         self.folder = Path(str(trainer.log_dir))
         if trainer.is_global_zero:
+            clear_drafts(self.folder / LAST.parent)
             write_text(self.folder / "config.yaml", yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True))
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
-        self._saved_at = trainer.global_step
+        self.save(trainer)
+        # Ranks must stop together, so they wait for the end of a block even with nothing to save.
+        self.signals.listen(unsaved=lambda: trainer.global_step != self._saved_at or trainer.world_size > 1)
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
-        if trainer.global_step - self._saved_at >= self.interval or trainer.should_stop:
+        noted = torch.tensor(self.signals.noted, device=trainer.strategy.root_device)
+        signal = int(trainer.strategy.reduce(noted, reduce_op="max"))
+        if signal or trainer.global_step - self._saved_at >= self.interval or trainer.should_stop:
             self.save(trainer)
+        if signal:  # Lightning kills the first rank as soon as another ends with a failure.
+            raise Stopped(signal, self.folder / LAST) if trainer.is_global_zero else SystemExit()
 
     def on_fit_end(self, trainer: Trainer, module: LightningModule) -> None:
         self.save(trainer)
@@ -75,7 +86,7 @@ class RunFolder(Checkpoint):
 
     def save(self, trainer: Trainer) -> None:
         trainer.save_checkpoint(self.folder / LAST, weights_only=False)
-        self._saved_at = trainer.global_step
+        self._saved_at, self.signals.checkpoint = trainer.global_step, self.folder / LAST
 
 
 def write_metrics(folder: Path, metrics: dict[str, float]) -> None:

@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import shlex
 import sys
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
@@ -10,6 +11,7 @@ from typing import Any
 import cfrl_lightning
 from cfrl_lightning.cli import printing
 from cfrl_lightning.core.errors import InputError
+from cfrl_lightning.core.signals import Stopped
 
 COMMANDS = {
     "fit": "Train an agent or an SCM, or resume a run",
@@ -41,6 +43,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, OSError, argparse.ArgumentError) as error:
         print(f"cfrl {command}: {' '.join(str(error).split())}", file=sys.stderr)
         return 2
+    except Stopped as stop:
+        advice = f"resume with: cfrl fit --ckpt_path {shlex.quote(str(stop.checkpoint))}"
+        print(f"cfrl {command}: stopped{f'; {advice}' if stop.checkpoint else ''}", file=sys.stderr)
+        raise
     except KeyboardInterrupt:
         return 130
     return 0

@@ -1,11 +1,16 @@
 """Writing files so that a failure loses nothing."""
 
+import errno
+import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from cfrl_lightning.core.errors import require
+
+_DRAFT = ".partial-"
 
 
 def vacant(path: str | Path, overwrite: bool = False) -> Path:
@@ -19,11 +24,24 @@ def vacant(path: str | Path, overwrite: bool = False) -> Path:
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a place to write, and move the result to `path` only once it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
-        draft = Path(folder) / path.name
-        yield draft
-        draft.replace(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=_DRAFT, dir=path.parent) as folder:
+            draft = Path(folder) / path.name
+            yield draft
+            for written in filter(Path.is_file, Path(folder).rglob("*")):
+                with written.open("ab") as file:
+                    os.fsync(file)  # Some file systems report a full disk only now.
+            draft.replace(path)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno else error
+        raise OSError(error.errno or errno.EIO, f"{path} could not be written: {reason}") from None
+
+
+def clear_drafts(folder: Path) -> None:
+    """Remove what a killed process was in the middle of writing there."""
+    for draft in folder.glob(f"{_DRAFT}*"):
+        shutil.rmtree(draft)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -18,6 +18,8 @@ from cfrl_lightning.core.log import Log
 from cfrl_lightning.datasets.episodes import Episode, log_of_episodes
 from cfrl_lightning.datasets.limits import check_rows
 
+_BYTES_AN_ARRAY = 8_192
+
 
 def read_minari(folder: Path, source: str) -> Log:
     """Read a dataset's folder, or the `data` folder inside it."""
@@ -51,7 +53,13 @@ def write_minari(
     dataset_id = folder.absolute().relative_to(root).as_posix() if named else "local/collected-v0"
     if named:
         parse_dataset_id(dataset_id)
+    episodes = list(episodes)
+    arrays = [array for e in episodes for array in (e.observations, e.actions, e.rewards, *(e.infos or {}).values())]
     with atomic(folder) as draft:
+        # HDF5 crashes when the disk fills, so find that out first.
+        with draft.open("wb") as trial:
+            trial.writelines(bytes(array.nbytes + _BYTES_AN_ARRAY) for array in arrays)
+        draft.unlink()
         draft.mkdir()
         storage = MinariStorage.new((draft / "data").absolute(), seen, actions, spec)
         storage.update_metadata({"dataset_id": dataset_id, "minari_version": minari.__version__, **metadata})

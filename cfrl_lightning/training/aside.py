@@ -39,7 +39,8 @@ def fit_aside(
         limit_val_batches=0,
         cuda_graphs=getattr(outer, "cuda_graphs", False),
     )
-    inner.fit(module, data)
+    inner._signal_connector.register_signal_handlers = lambda: None  # type: ignore[method-assign]
+    inner.fit(module, data)  # A signal is for the outer run to act on.
     if kept and outer.logger is not None and outer.logger.log_dir is not None:
         inner.save_checkpoint(Path(outer.logger.log_dir) / "checkpoints" / "scm.ckpt", weights_only=False)
     module.cpu()

@@ -1,6 +1,7 @@
 """The checkpoint format: Lightning's, with one more key, and readable without running code."""
 
 import pickle
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +33,9 @@ class SafeCheckpointIO(TorchCheckpointIO):
     """Writes a whole checkpoint or none, and never unpickles code."""
 
     def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
-        with atomic(Path(path)) as draft, draft.open("wb") as file:
-            torch.save(checkpoint, file)
+        torch.save(checkpoint, whole := BytesIO())  # Writing to a file itself, it hides the cause of a failure.
+        with atomic(Path(path)) as draft:
+            draft.write_bytes(whole.getbuffer())
 
     def load_checkpoint(self, path: Any, *args: Any, **options: Any) -> dict[str, Any]:
         return read_checkpoint(path)

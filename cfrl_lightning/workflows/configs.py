@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from cfrl_lightning.core.errors import InputError, require
+from cfrl_lightning.core.files import atomic
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds them inside the package, and a checkout beside it.
@@ -32,6 +33,6 @@ def init(folder: str | Path = ".", overwrite: bool = False) -> Path:
     for copy in due.values():
         require(overwrite or not copy.exists(), f"{copy} exists and differs; pass --overwrite to replace it")
     for path, copy in due.items():
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, copy)
+        with atomic(copy) as draft:
+            shutil.copyfile(path, draft)
     return target

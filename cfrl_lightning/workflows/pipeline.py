@@ -16,6 +16,7 @@ from cfrl_lightning.callbacks import Audit, Estimate, Rollouts, RunFolder
 from cfrl_lightning.callbacks.run_folder import LAST, RunLogger, write_metrics
 from cfrl_lightning.core.errors import InputError, located, require
 from cfrl_lightning.core.seeding import seeded
+from cfrl_lightning.core.signals import Signals
 from cfrl_lightning.datamodules import CounterfactualDataModule, OfflineDataModule
 from cfrl_lightning.datasets.reading import InMemory
 from cfrl_lightning.scm.ensemble import Ensemble
@@ -56,7 +57,7 @@ class Pipeline(LightningCLI):
     datamodule: OfflineDataModule
 
     def __init__(self, typed: Sequence[str], scoring: bool = False, in_memory: InMemory | None = None) -> None:
-        self.in_memory = in_memory
+        self.in_memory, self.signals = in_memory, Signals()
         self.arguments, self.scoring = Arguments.of(typed, scoring), scoring
         self.root_given = any(flag.startswith("--trainer.default_root_dir") for flag in typed)
         super().__init__(
@@ -119,7 +120,7 @@ class Pipeline(LightningCLI):
 
     def instantiate_trainer(self, **kwargs: Any) -> Any:
         settings = self.config_init.trainer
-        callbacks = [*_listed(settings.callbacks), RunFolder(self.saved_config)]
+        callbacks = [*_listed(settings.callbacks), RunFolder(self.saved_config, self.signals)]
         if settings.enable_progress_bar is not False and not any(isinstance(c, ProgressBar) for c in callbacks):
             callbacks.append(UpdateBar())
         loggers = [self._run_logger(), *(logger for logger in _listed(settings.logger) if isinstance(logger, Logger))]
@@ -147,13 +148,15 @@ class Pipeline(LightningCLI):
 
     def fit(self) -> Run:
         folder = self._folder()
-        self.trainer.fit(self.model, datamodule=self.datamodule, ckpt_path=self.arguments.ckpt_path)
+        with self.signals:
+            self.trainer.fit(self.model, datamodule=self.datamodule, ckpt_path=self.arguments.ckpt_path)
         # A run that was resumed at its end has had nothing to do, and so has not been scored.
         return self._finish(folder) if self.trainer.callback_metrics else self.validate()
 
     def validate(self) -> Run:
         folder = self._folder()
-        self.trainer.validate(self.model, datamodule=self.datamodule, verbose=False)
+        with self.signals:
+            self.trainer.validate(self.model, datamodule=self.datamodule, verbose=False)
         return self._finish(folder)
 
     def _finish(self, folder: Path | None) -> Run:

@@ -1,6 +1,7 @@
 """Keeping libraries' routine remarks off the terminal."""
 
 import logging
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,9 @@ _ROUTINE = (
 @contextmanager
 def quiet() -> Iterator[None]:
     before = {name: logging.getLogger(name).level for name in _LOGGERS}
+    hook = threading.excepthook
+    # TensorBoard's thread hands a failed write to the main one, which reports it.
+    threading.excepthook = lambda failure: None if _is_tensorboards(failure) else hook(failure)
     try:
         for name, level in _LOGGERS.items():
             logging.getLogger(name).setLevel(level)
@@ -27,5 +31,10 @@ def quiet() -> Iterator[None]:
                 warnings.filterwarnings("ignore", message)
             yield
     finally:
+        threading.excepthook = hook
         for name, level in before.items():
             logging.getLogger(name).setLevel(level)
+
+
+def _is_tensorboards(failure: threading.ExceptHookArgs) -> bool:
+    return isinstance(failure.exc_value, OSError) and type(failure.thread).__module__.startswith("tensorboard.")

@@ -10,7 +10,7 @@ model:
     hidden_sizes: [128, 128]
     learning_rate: null
     annealing: 0.5
-    restraint: 0.8
+    restraint: 0.93
     discount: null
     tau: null
     contrast: null

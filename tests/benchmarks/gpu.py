@@ -2,21 +2,19 @@
 
 import argparse
 import multiprocessing
-import time
 import traceback
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir
 from functools import partial
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import torch
-from lightning import Callback
 
 import cfrl_lightning as cfrl
 from cfrl_lightning.training.checkpoint import read_checkpoint
 from cfrl_lightning.training.module import BLOCK
+from tests.benchmarks.stopwatch import timed, timing
 from tests.modules import ALONE, CONTINUOUS, PIPELINES, brief
 
 CARTPOLE = [
@@ -31,18 +29,6 @@ CARTPOLE = [
 PENDULUM = {"rollouts.envs": {"task": "Pendulum-v1"}, "rollouts.episodes": 20}
 ONLINE = PENDULUM | {"data.env": "Pendulum-v1", "data.warm_up": 1_000, "trainer.max_steps": 9_000}
 QUIET = {"trainer.devices": 1, "trainer.enable_progress_bar": False, "trainer.val_check_interval": 10**6}
-
-
-class Stopwatch(Callback):
-    """The seconds of each block of updates, which ends by waiting for the device."""
-
-    seconds = []  # noqa: RUF012
-
-    def on_train_batch_start(self, *_):
-        self.start = time.perf_counter()
-
-    def on_train_batch_end(self, *_):
-        self.seconds.append(time.perf_counter() - self.start)
 
 
 def learns(accelerator, config, metric, low, high, more=None):
@@ -60,9 +46,8 @@ def replays(accelerator, config, discrete):
         for graphs in (False, True):
             settings = brief(config, discrete, 4 * BLOCK, rows=5_000) | QUIET | {"data.batch_size": 256}
             settings |= {"trainer.accelerator": accelerator, "trainer.cuda_graphs": graphs}
-            Stopwatch.seconds.clear()
-            run = cfrl.fit(config, settings=settings | {"trainer.callbacks": ["tests.benchmarks.gpu.Stopwatch"]})
-            rates.append(BLOCK / median(Stopwatch.seconds[1:]))
+            run = cfrl.fit(config, settings=settings | timed())
+            rates.append(timing()["rate"])
             saved = read_checkpoint(run.checkpoint)["state_dict"].values()
             weights.append(torch.cat([x.flatten().nan_to_num(neginf=0) for x in saved if torch.is_tensor(x)]))
     gap = (weights[0] - weights[1]).abs().max().item()
@@ -113,6 +98,4 @@ def main():
 
 
 if __name__ == "__main__":
-    from tests.benchmarks import gpu  # The config names `Stopwatch` by this module's real name.
-
-    gpu.main()
+    main()

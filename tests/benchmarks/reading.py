@@ -1,8 +1,7 @@
-"""Reading a CSV against `pandas.read_csv`, how that grows with the rows, and `cfrl inspect` on a small file."""
+"""Reading a CSV against `pandas.read_csv`, and how that grows with the rows."""
 
 import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,7 +25,7 @@ def measure(reader, path):
     return min(tuple(map(float, subprocess.check_output(line).split())) for _ in range(3))
 
 
-def main():
+def tables(_):
     print("| Table | Rows | pandas, s | read_log, s | Ratio | read_log, MB |\n" + "| --- " * 6 + "|")
     with TemporaryDirectory() as folder:
         path = Path(folder, "log.csv")
@@ -43,11 +42,3 @@ def main():
                 print(
                     f"| {kind} | {rows:,} | {plain:.2f} | {own:.2f} | {own / plain:.2f} | {memory:,.0f} |", flush=True
                 )
-        write_frame(frame.head(2_000), path)
-        start = time.perf_counter()
-        subprocess.run([Path(sys.executable).with_name("cfrl"), "inspect", path], check=True, capture_output=True)
-        print(f"\n`cfrl inspect` on 2,000 rows: {time.perf_counter() - start:.1f} s")
-
-
-if __name__ == "__main__":
-    main()

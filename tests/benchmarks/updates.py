@@ -1,54 +1,67 @@
-"""Updates a second of our agents and of d3rlpy's, on the same log with the same sizes, and what a budget costs."""
+"""Each module's updates a second, beside d3rlpy's on the same work and beside what its matrix products allow."""
 
-import argparse
 import json
 import subprocess
-import time
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import torch
 
 import cfrl_lightning as cfrl
-from tests.benchmarks.logs import write_npz
+from cfrl_lightning.training.module import Module
+from tests.benchmarks.products import Products
+from tests.benchmarks.stopwatch import header, row, timed, timing
+from tests.modules import AGENTS, SCMS, brief
 
-# The agent, the width of its layers, threads, and the updates that d3rlpy is timed over.
-AGAINST_PEER = [
-    ("d3qn", 64, 1, 600),
-    ("d3qn", 256, 1, 600),
-    ("d3qn", 256, 2, 600),
-    ("iql", 64, 1, 300),
-    ("iql", 256, 1, 150),
-    ("td3_bc", 64, 1, 400),
-    ("td3_bc", 256, 1, 200),
-    ("cql", 64, 1, 60),
-    ("cql", 256, 1, 20),
-]
+IN_D3RLPY = [("d3qn", True), ("bc", True), *((name, False) for name in ("bc", "iql", "td3_bc", "cql", "sac"))]
 BASES = {"bcol_discrete": "d3qn", "bcol_td3": "td3_bc", "bcol_sac": "sac"}
+ROWS, SECONDS = 100_000, 1.0
+
+
+def work_of(agent, discrete, width, threads=1, device="cpu"):
+    log = str(brief("", discrete, 1, ROWS)["data.source"].absolute())
+    sizes = {"hidden_sizes": [width] * 2, "batch_size": 256, "threads": threads, "seconds": SECONDS}
+    return {"agent": agent, "discrete": discrete, "log": log, "device": f"{device}:0", **sizes}
+
+
+def fit(work, updates, more):
+    torch.set_num_threads(work["threads"])
+    config = f"agents/{work['agent']}"
+    settings = {"model.hidden_sizes": work["hidden_sizes"], "data.batch_size": work["batch_size"]}
+    settings |= {"trainer.accelerator": work["device"].partition(":")[0], "trainer.val_check_interval": 10**6}
+    cfrl.fit(config, settings=brief(config, work["discrete"], updates, ROWS) | settings | more)
 
 
 def ours(work, **more):
-    """All of `fit` is timed: reading the log, TensorBoard and checkpoints too."""
-    torch.set_num_threads(work["threads"])
-    settings = {
-        "data": "cfrl_lightning.datamodules.OfflineDataModule",
-        "model.hidden_sizes": work["hidden_sizes"],
-        "data.batch_size": work["batch_size"],
-        "trainer.max_steps": 5 * work["updates"],
-        "trainer.accelerator": "cpu",
-        "trainer.enable_progress_bar": False,
-        "trainer.default_root_dir": Path(work["log"]).parent,
-    }
-    start = time.perf_counter()
-    cfrl.fit(f"agents/{work['agent']}", work["log"], settings | more)
-    return settings["trainer.max_steps"] / (time.perf_counter() - start)
+    fit(work, 10**6, timed(work["seconds"]) | more)
+    return timing()["rate"]
+
+
+def limit(work):
+    """The updates a second that the products alone allow. Two are traced, because an actor may sit one out."""
+    products, tick = Products(), Module._tick
+
+    def traced(*args):
+        with products:
+            return tick(*args)
+
+    with patch.object(Module, "_tick", traced):
+        fit(work, 2, {})
+    return 2 / products.seconds()
+
+
+@cache
+def _peer(python):
+    line = [python, Path(__file__).with_name("peer.py")]
+    return subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
 def theirs(work, python):
-    line = [python, Path(__file__).with_name("peer.py"), json.dumps(work)]
-    return float(subprocess.run(line, capture_output=True, text=True, check=True).stdout.split()[-1])
+    peer = _peer(python)
+    print(json.dumps(work), file=peer.stdin, flush=True)
+    return next(float(line.split()[1]) for line in peer.stdout if line.startswith("rate "))
 
 
 def medians(repeats, *timers):
@@ -56,33 +69,48 @@ def medians(repeats, *timers):
     return map(median, zip(*([timer() for timer in timers] for _ in range(repeats)), strict=True))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer", required=True, help="A Python that has d3rlpy.")
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--agents", nargs="*", help="Time only these.")
-    arguments = parser.parse_args()
-
-    def work_of(agent, width, threads, updates):
-        sizes = {"hidden_sizes": [width] * 2, "batch_size": 256, "threads": threads, "updates": updates}
-        return {"agent": agent, "log": logs[agent not in ("d3qn", "bcol_discrete")], **sizes}
-
-    with TemporaryDirectory() as folder:
-        logs = [str(write_npz(Path(folder, f"{kind}.npz"), 100_000, continuous=kind)) for kind in (False, True)]
-        ours(work_of("iql", 64, 1, 1))  # Imports are no part of an update.
-        print("| Agent | Network | Threads | d3rlpy | cfrl-lightning | Ratio |\n" + "| --- " * 6 + "|")
-        for agent, width, threads, updates in AGAINST_PEER:
-            if agent in (arguments.agents or [agent]):
-                work = work_of(agent, width, threads, updates)
-                peer, own = medians(arguments.repeats, partial(theirs, work, arguments.peer), partial(ours, work))
-                print(f"| {agent} | 2×{width} | {threads} | {peer:,.0f} | {own:,.0f} | {own / peer:.1f} |", flush=True)
-        print("\n| Agent | Base | Cost with B = 10 | With B = 50 |\n" + "| --- " * 4 + "|")
-        for agent, base in BASES.items():
-            if agent in (arguments.agents or [agent]):
-                budgeted = (partial(ours, work_of(agent, 128, 1, 150), **{"model.budget": b}) for b in (10, 50))
-                plain, ten, fifty = medians(arguments.repeats, partial(ours, work_of(base, 128, 1, 150)), *budgeted)
-                print(f"| {agent} | {base} | {plain / ten:.1f} | {plain / fifty:.1f} |", flush=True)
+def named(name, discrete):
+    return f"{name}, {'discrete' if discrete else 'continuous'}"
 
 
-if __name__ == "__main__":
-    main()
+def against_d3rlpy(given):
+    header("Agent", "Network", "Threads", "d3rlpy", "cfrl-lightning", "Ratio", "Share of the limit")
+    for agent in IN_D3RLPY:
+        for width, threads in [(64, 1), (256, 1), (256, 2)] if agent[0] in (given.agents or agent) else []:
+            work = work_of(*agent, width, threads)
+            timers = partial(theirs, work, given.peer), partial(ours, work), partial(limit, work)
+            peer, own, most = medians(given.repeats, *timers)
+            figures = f"{peer:,.0f}", f"{own:,.0f}", f"{own / peer:.1f}", f"{own / most:.0%}"
+            row(named(*agent), f"2×{width}", threads, *figures)
+
+
+def on_cuda(given):
+    """d3rlpy's fastest setting there compiles each update and replays it from a CUDA graph."""
+    header("Agent", "d3rlpy", "d3rlpy, compiled", "cfrl-lightning", "Ratio to the faster")
+    for agent in IN_D3RLPY:
+        if agent[0] in (given.agents or agent):
+            work = work_of(*agent, 256, device="cuda")
+            peers = [theirs(work | {"settings": {"compile_graph": on}}, given.peer) for on in (False, True)]
+            own = ours(work)
+            row(named(*agent), *(f"{rate:,.0f}" for rate in (*peers, own)), f"{own / max(peers):.1f}")
+
+
+def others(given):
+    header("Module", "Updates a second", "Share of the limit")
+    for agent in AGENTS:
+        if agent not in IN_D3RLPY and agent[0] in (given.agents or agent):
+            work = work_of(*agent, 256)
+            own = ours(work)
+            row(named(*agent), f"{own:,.0f}", f"{own / limit(work):.0%}")
+    for name, discrete in [] if given.agents else SCMS:
+        cfrl.fit(f"scm/{name}", settings=brief(f"scm/{name}", discrete, 300, ROWS) | timed())
+        row(named(name, discrete), f"{timing()['rate']:,.0f}", "")
+
+
+def budgets(given):
+    header("Agent", "Base", "Cost with B = 10", "With B = 50")
+    for agent, base in BASES.items():
+        if agent in (given.agents or [agent]):
+            budgeted = (partial(ours, work_of(agent, base == "d3qn", 128), **{"model.budget": b}) for b in (10, 50))
+            plain, ten, fifty = medians(given.repeats, partial(ours, work_of(base, base == "d3qn", 128)), *budgeted)
+            row(agent, base, f"{plain / ten:.1f}", f"{plain / fifty:.1f}")

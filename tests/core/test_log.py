@@ -5,6 +5,7 @@ from cfrl_lightning.core.files import atomic
 from cfrl_lightning.core.schema import Schema
 from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.datasets.steps import Steps
+from cfrl_lightning.scm import Flow
 from tests.tasks import one_step_episodes
 
 
@@ -40,3 +41,15 @@ def test_a_next_action_is_never_borrowed_across_an_end_or_a_gap():
     steps = Transitions.of(log, Schema.of(log, "discrete"))
     assert steps.has_next_action.tolist() == [0, 1, 0, 1, 0]
     assert steps.next_action[steps.has_next_action > 0].tolist() == [2, 4]
+
+
+def test_a_few_long_episodes_each_give_up_stretches_unless_the_checkpoint_predates_that():
+    rng = np.random.default_rng(0)
+    log = Steps(rng.normal(size=(2_000, 1)), np.arange(2_000) % 2, np.ones(2_000), episode=np.arange(2_000) // 200)
+    flow = Flow()
+    flow.prepare(log := log.to_log("task"))
+    trained, held = flow.split(log)
+    assert set(log.episode[trained]) == set(log.episode[held]) == set(range(10))
+    assert len(held) == pytest.approx(300, abs=15) and log.goes_on(held).mean() > 0.85
+    flow.restore({key: value for key, value in flow.describe().items() if key != "stretches"}, flow.state_dict())
+    assert len(set(log.episode[flow.split(log)[1]])) == 1

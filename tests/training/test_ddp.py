@@ -1,7 +1,7 @@
 import json
-import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -9,16 +9,29 @@ import torch
 
 import cfrl_lightning as cfrl
 from cfrl_lightning.training.checkpoint import read_checkpoint
+from tests.modules import ALONE, PIPELINES, brief
 
 pytestmark = pytest.mark.slow
 LAST = Path("lightning_logs/version_0/checkpoints/last.ckpt")
+TWO_RANKS = [
+    Path(sys.executable).with_name("cfrl"),
+    "fit",
+    "--trainer.accelerator=cpu",
+    "--trainer.devices=2",
+    "--json",
+]
+PROCESS = {"capture_output": True, "text": True, "timeout": 600}
+PLAIN_MEANS = ["agents/d3qn", "agents/bc", "agents/iql"]
+
+
+@pytest.fixture(autouse=True)
+def tests_can_be_imported(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
 
 
 def two_ranks(*typed):
-    line = [Path(sys.executable).with_name("cfrl"), "fit", "--trainer.accelerator=cpu", "--trainer.devices=2", "--json"]
     checks = ["--trainer.callbacks=tests.training.ranks.RanksAgree", "--trust"]
-    env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
-    result = subprocess.run([*line, *typed, *checks], capture_output=True, text=True, env=env, timeout=600)
+    result = subprocess.run([*TWO_RANKS, *typed, *checks], **PROCESS)
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
 
@@ -38,10 +51,34 @@ def test_two_ranks_match_one_with_the_doubled_batch_even_when_resumed(cartpole_c
     torch.testing.assert_close(*weights, atol=1e-3, rtol=0)
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in Path(__file__).parents[2].glob("configs/scm/*.yaml")))
-def test_every_scm_trains_on_two_ranks(cartpole_csv, name):
-    two_ranks(f"--config=scm/{name}", f"--data.source={cartpole_csv}", "--trainer.max_steps=700")
-    assert read_checkpoint(LAST)["global_step"] > 300
+def test_every_module_trains_on_two_ranks_which_share_the_work():
+    settings = {module: brief(*module, 60) for module in ALONE + PIPELINES}
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
+    result = subprocess.run([*launcher, "--nproc-per-node=2", "-m", "tests.training.ranks"], **PROCESS)
+    assert result.returncode == 0, result.stderr
+    first, second = (json.loads(Path(f"rank{rank}.json").read_text()) for rank in range(2))
+    assert (first["fitted Flow"], first["fitted Ensemble"]) == (len(PIPELINES),) * 2
+    assert first["wrote config.yaml"] == first["wrote metrics.json"] == len(settings) + 1
+    assert [key for key in first if key.startswith("played")] == ["played from 0"]
+    assert [key for key in second if key.startswith(("played", "fitted", "wrote"))] == ["played from 50"]
+    assert first["return/task"] == second["return/task"]
+    for config, discrete in ALONE:
+        if config in PLAIN_MEANS:
+            single = cfrl.fit(config, settings=settings[config, discrete] | {"data.batch_size": 32})
+            paths = single.checkpoint, f"{config}-{discrete}" / LAST
+            torch.testing.assert_close(*(read_checkpoint(path)["state_dict"] for path in paths), atol=1e-3, rtol=0)
+
+
+def test_sigterm_to_the_first_rank_stops_both_after_a_checkpoint(cartpole_csv):
+    line = [*TWO_RANKS, "--config=agents/d3qn", f"--data.source={cartpole_csv}", "--trainer.max_steps=1000000"]
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not (LAST.exists() and read_checkpoint(LAST)["global_step"]):
+            time.sleep(0.1)
+        saved = read_checkpoint(LAST)["global_step"]
+        process.terminate()
+        said = process.communicate(timeout=60)[1]  # The pipe closes only once both have ended.
+    assert (process.returncode, "Traceback" in said) == (143, False), said
+    assert read_checkpoint(LAST)["global_step"] > saved
 
 
 def test_judges_and_the_estimate_run_on_two_ranks():
@@ -54,9 +91,7 @@ def test_judges_and_the_estimate_run_on_two_ranks():
     )
 
 
-@pytest.mark.parametrize("name", ["bcol_td3", "sac"])
-def test_actor_critics_train_on_two_ranks(name):
-    log = cfrl.collect("log.csv", "Pendulum-v1", 5)
-    data = ["--data.env=Pendulum-v1", "--data.warm_up=200"] if name == "sac" else [f"--data.source={log}"]
-    metrics = two_ranks(f"--config=agents/{name}", *data, "--trainer.max_steps=150", "--rollouts.envs={a: Pendulum-v1}")
+def test_sac_trains_online_on_two_ranks():
+    data = ["--data.env=Pendulum-v1", "--data.warm_up=200"]
+    metrics = two_ranks("--config=agents/sac", *data, "--trainer.max_steps=150", "--rollouts.envs={a: Pendulum-v1}")
     assert cfrl.validate(LAST, trust=True).metrics == pytest.approx(metrics, nan_ok=True)
