@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-_WORTHWHILE = 2**20, 2**22
+_WORTHWHILE = 2**20, 2**21
 """The multiplications below which oneDNN's set-up costs more than it saves, without a backward pass and with one."""
 
 _MANY_ROWS = 1_024

@@ -16,6 +16,7 @@ class Adam(torch.optim.Adam):
 
     def descend(self, gradients: Sequence[Tensor | None]) -> None:
         """Take a step. There is a gradient for each parameter, or None where it is to stay as it is."""
+        self.send_rates()
         remaining = iter(gradients)
         for number, group in enumerate(self.param_groups):
             rows = [
@@ -26,15 +27,16 @@ class Adam(torch.optim.Adam):
                 torch._foreach_add_(steps, 1)
                 torch._fused_adam_(
                     *(parameters, slopes, means, squares, (), steps),
-                    lr=self._rates[number][1] if self._rates and _recording() else group["lr"],
+                    lr=self._rates[number][1],
                     beta1=group["betas"][0],
                     beta2=group["betas"][1],
                     **{name: group[name] for name in ("weight_decay", "eps", "amsgrad", "maximize")},
                 )
 
-    def send_rates(self, device: torch.device) -> None:
-        """Put the step sizes where a CUDA graph reads them, so that they can change after it is recorded."""
-        self._rates = self._rates or [(0.0, torch.zeros((), device=device)) for _ in self.param_groups]
+    def send_rates(self) -> None:
+        """Put the step sizes in tensors, so that they can change after an update is recorded."""
+        for group in self.param_groups[len(self._rates) :]:
+            self._rates.append((0.0, group["params"][0].new_zeros(()) if group["params"] else torch.zeros(())))
         for number, (group, (sent, rate)) in enumerate(zip(self.param_groups, self._rates, strict=True)):
             if group["lr"] != sent:
                 self._rates[number] = group["lr"], rate.fill_(group["lr"])
@@ -44,7 +46,3 @@ class Adam(torch.optim.Adam):
             state["step"] = parameter.new_zeros(())
             state["exp_avg"], state["exp_avg_sq"] = torch.zeros_like(parameter), torch.zeros_like(parameter)
         return state["exp_avg"], state["exp_avg_sq"], state["step"]
-
-
-def _recording() -> bool:
-    return torch.cuda.is_current_stream_capturing()

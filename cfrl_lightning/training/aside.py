@@ -37,7 +37,7 @@ def fit_aside(
         enable_progress_bar=shown,
         enable_checkpointing=False,
         limit_val_batches=0,
-        cuda_graphs=getattr(outer, "cuda_graphs", False),
+        record_updates=getattr(outer, "record_updates", False),
     )
     inner._signal_connector.register_signal_handlers = lambda: None  # type: ignore[method-assign]
     inner.fit(module, data)  # A signal is for the outer run to act on.

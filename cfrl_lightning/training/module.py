@@ -18,12 +18,11 @@ from cfrl_lightning.core.spans import spanning
 from cfrl_lightning.core.transitions import Transitions
 from cfrl_lightning.training.adam import Adam
 from cfrl_lightning.training.checkpoint import FORMAT, KEY
-from cfrl_lightning.training.graphs import Graphs
+from cfrl_lightning.training.recorder import Metrics as Metrics
+from cfrl_lightning.training.recorder import Recorder
 
 BLOCK = 50
 """Gradient updates in one `training_step`. Lightning's own step costs as much as a small update."""
-
-Metrics = dict[str, Tensor]
 
 
 class Module(LightningModule, ABC):
@@ -45,8 +44,8 @@ class Module(LightningModule, ABC):
     """How many logged steps a transition spans, for a module that has a `discount` among its settings."""
 
     recordable: ClassVar[bool]
-    """Whether a CUDA graph can replay its updates: they wait for no value, and `phase` names all else that they read
-    from Python. A subclass outside this package must say so itself."""
+    """Whether its updates can be recorded and replayed: they wait for no value, and `phase` names all else that they
+    read from Python. A subclass outside this package must say so itself."""
 
     clock: Tensor
     """The updates before this one, on the device. A schedule that reads this needs no `phase`."""
@@ -161,31 +160,32 @@ class Module(LightningModule, ABC):
         self._ranks = trainer.world_size
         self._progress = trainer.fit_loop.epoch_loop.manual_optimization.optim_step_progress
         self.clock = torch.tensor(float(self.global_step), device=self.device)
-        recorded = self.recordable and self.on_gpu and self._ranks == 1 and getattr(trainer, "cuda_graphs", False)
-        self._graphs = Graphs(self._tick, self.count_update) if recorded else None
+        recorded = self.recordable and self._ranks == 1 and getattr(trainer, "record_updates", False)
+        self._recorder = Recorder(self._tick, self.count_update) if recorded else None
 
     def on_train_end(self) -> None:
-        self._graphs = None
+        self._recorder = None
 
     def _tick(self, batch: Transitions) -> Metrics:
         metrics = self.update(batch)
         self.clock.add_(1)
         return metrics
 
-    def _advance(self, batch: Transitions) -> Metrics:
-        if self._graphs is None:
+    def _advance(self, batch: Transitions, settings: str) -> Metrics:
+        if self._recorder is None:
             return self._tick(batch)
         for optimizer, _ in self._trained:
-            optimizer.send_rates(self.device)
-        return self._graphs(batch, self.phase)
+            optimizer.send_rates()
+        return self._recorder(batch, (self.phase, settings))
 
     def training_step(self, block: Transitions) -> None:
         metrics = {}
         if not self.converged:
             seed = self.trainer.datamodule.seed  # type: ignore[attr-defined]
             with seeded("update", seed, self.global_step, self.global_rank):
+                settings = repr(dict(self.hparams))  # A callback may have changed one.
                 for batch in block:
-                    metrics = self._advance(batch)
+                    metrics = self._advance(batch, settings)
         figures = {name: value.detach().float().mean().item() for name, value in metrics.items()}
         weights = torch.stack([parameter.sum() for parameter in self.parameters()] or [torch.zeros(())])
         require(

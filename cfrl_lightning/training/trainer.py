@@ -19,7 +19,7 @@ class Trainer(lightning.Trainer):
         val_check_interval: Gradient updates between evaluations. There is always one at the end.
         accelerator: `auto` is CUDA where there is a GPU for it, and otherwise the CPU.
         plugins: More Lightning plugins.
-        cuda_graphs: On one GPU, record each kind of update once and replay it.
+        record_updates: On one device, record each kind of update once and replay it, which is faster.
     """
 
     def __init__(
@@ -28,7 +28,7 @@ class Trainer(lightning.Trainer):
         val_check_interval: int = 1_000,
         accelerator: str = "auto",
         plugins: list[ClusterEnvironment] | None = None,
-        cuda_graphs: bool = True,
+        record_updates: bool = True,
         **kwargs: Any,
     ) -> None:
         require_positive(max_steps=max_steps, val_check_interval=val_check_interval)
@@ -45,5 +45,5 @@ class Trainer(lightning.Trainer):
             inference_mode=False,
             **kwargs,
         )
-        self.cuda_graphs = cuda_graphs
+        self.record_updates = record_updates
         require(self.precision == "32-true", f"only 32-bit precision is supported, not {self.precision}")

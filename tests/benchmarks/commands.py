@@ -81,7 +81,7 @@ def jobs(_):
     both("`export`", 1, "export", **run, output="policy.onnx", **replace)
     (rate, memory), (tenfold_rate, tenfold_memory) = growth[1:]
     print(
-        f"\nTen times the steps: {rate / tenfold_rate:.2f}× the time an update, {tenfold_memory / memory:.1f}× the memory"
+        f"\nTen times the steps: {rate / tenfold_rate:.2f}× an update's time, {tenfold_memory / memory:.1f}× the memory"
     )
 
 

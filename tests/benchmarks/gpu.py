@@ -45,7 +45,7 @@ def replays(accelerator, config, discrete):
     with TemporaryDirectory() as folder, chdir(folder):
         for graphs in (False, True):
             settings = brief(config, discrete, 4 * BLOCK, rows=5_000) | QUIET | {"data.batch_size": 256}
-            settings |= {"trainer.accelerator": accelerator, "trainer.cuda_graphs": graphs}
+            settings |= {"trainer.accelerator": accelerator, "trainer.record_updates": graphs}
             run = cfrl.fit(config, settings=settings | timed())
             rates.append(timing()["rate"])
             saved = read_checkpoint(run.checkpoint)["state_dict"].values()

@@ -48,7 +48,7 @@ def limit(work):
             return tick(*args)
 
     with patch.object(Module, "_tick", traced):
-        fit(work, 2, {})
+        fit(work, 2, {"trainer.record_updates": False})
     return 2 / products.seconds()
 
 

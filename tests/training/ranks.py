@@ -32,8 +32,8 @@ def every_module():
     """Fit each in turn, and write down what this rank did."""
     done, advance = Counter(), Module._advance
 
-    def checked(module, batch):
-        metrics = advance(module, batch)
+    def checked(module, *args):
+        metrics = advance(module, *args)
         if module.trainer.world_size > 1:
             assert_equal_weights(module)
         return metrics

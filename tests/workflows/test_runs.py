@@ -92,6 +92,7 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_good_checkpo
     cartpole_csv, command, monkeypatch, reward
 ):
     backup = IQL.backup
+    monkeypatch.setattr(IQL, "recordable", False)
     monkeypatch.setattr(
         IQL, "backup", lambda self, *args: backup(self, *args) + (reward if self.global_step > 520 else 0)
     )
