@@ -39,7 +39,7 @@ class D3QN(Agent):
         huber_delta: The error at which the loss turns linear, in units of a typical reward. With null, from 20 to 5.
         averaging: The policy is greedy on a running average of Q's weights, which moves this far in an update.
         annealing: The share of the run, at its end, over which the step size falls to zero.
-        restraint: The share by which it falls in a batch of logged rows, which unlike fresh ones can be memorised.
+        restraint: The share by which it, `tau` and κ fall with logged rows, which unlike fresh ones can be memorised.
     """
 
     action_kind = "discrete"
@@ -87,13 +87,17 @@ class D3QN(Agent):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return self.adam(self.q.parameters(), self.hparams["learning_rate"])
 
+    def on_train_start(self) -> None:
+        super().on_train_start()
+        self._freshness = torch.zeros((), device=self.device)
+
     def on_train_batch_start(self, block: Transitions, index: int) -> None:
         super().on_train_batch_start(block, index)
-        settings, steps, pace = self.hparams, self.trainer.max_steps, 1.0
+        settings, steps = self.hparams, self.trainer.max_steps
+        pace = 1 - settings["restraint"] * float(self.trainer.strategy.reduce(block.real.mean()))
+        self._freshness.fill_(pace)
         if settings["annealing"] and steps > 0:
-            pace = min(1, (1 - self.global_step / steps) / settings["annealing"])
-        if settings["restraint"]:
-            pace *= 1 - settings["restraint"] * float(self.trainer.strategy.reduce(block.real.mean()))
+            pace *= min(1, (1 - self.global_step / steps) / settings["annealing"])
         self.trainer.optimizers[0].param_groups[0]["lr"] = pace * settings["learning_rate"]
 
     def act(self, observation: Tensor) -> Tensor:
@@ -119,9 +123,10 @@ class D3QN(Agent):
         loss = td.add(cql * batch.real if q.shape[-1] > 1 else cql, alpha=settings["conservatism"])
         if q.shape[-1] > 1:
             error = q - y
-            loss = loss.add((error - error.mean(-1, keepdim=True)).square(), alpha=settings["contrast"] / 2)
+            gaps = (error - error.mean(-1, keepdim=True)).square()
+            loss = loss.addcmul(gaps, self._freshness, value=settings["contrast"] / 2)
         self.minimize((batch.weight * loss).sum() / len(batch))
 
-        self.target.follow(settings["tau"])
+        self.target.follow(settings["tau"] * self._freshness)
         self.average.follow((4 / (4 + self.clock)).clamp(min=settings["averaging"]))
         return {"td_loss": td, "cql_loss": cql, "q": q}

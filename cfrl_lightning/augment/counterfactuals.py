@@ -53,7 +53,7 @@ class Counterfactuals:
             sure = (acceptance.doubt(states, self._at_random(states)) == 0).float().mean().item()
             self.trust = float(np.interp(sure, _TRUSTED[bool(self.labels)], [0, 1]))
             self.roams = bool(self.labels and self.trust)
-            self.recipe, self.acceptance = recipe.cautious(self.trust), acceptance
+            self.recipe, self.acceptance = recipe.cautious(self.trust, bool(self.labels)), acceptance
 
     def draw(self, count: int, act: Act, logged: Transitions | None = None) -> Transitions:
         """States in random order, each with the outcomes of other actions, or with its real one.

@@ -14,7 +14,7 @@ from cfrl_lightning.core.transitions import Transitions
 SHORT = 20
 """The steps of a short rollout, and the most states that any gives."""
 
-_LONGEST, _CAUTIOUS_SHARE = 160, 0.75
+_LONGEST, _WARY_HORIZON = 160, 5
 
 
 @dataclass
@@ -42,14 +42,22 @@ class Recipe:
         require(self.horizon >= 0, f"horizon must be 0 or more, not {self.horizon}")
         require(self.margin is None or self.margin >= 0, f"margin must be 0 or more, not {self.margin}")
 
-    def cautious(self, trust: float) -> Self:
-        """With no trust: mostly real rows, and single steps close to the logged action. With full trust: itself."""
+    def cautious(self, trust: float, discrete: bool) -> Self:
+        """With full trust: itself. With none: more real rows, and for continuous actions a few short rollouts.
+
+        Those stay near the log, because the actor still imitates it. A policy that is greedy on Q would not.
+        """
+        real_share, rollout_share = (0.75, 0.0) if discrete else (0.5, 0.5)
+
+        def eased(own: float, wary: float) -> float:
+            return wary + trust * (own - wary)
+
         return replace(
             self,
-            real_share=self.real_share + (1 - trust) * max(0, _CAUTIOUS_SHARE - self.real_share),
-            rollout_share=trust * self.rollout_share,
-            policy_share=trust * self.policy_share,
-            action_noise=(1 + trust) / 2 * self.action_noise,
+            real_share=eased(self.real_share, max(self.real_share, real_share)),
+            rollout_share=eased(self.rollout_share, min(self.rollout_share, rollout_share)),
+            horizon=self.horizon if discrete else round(eased(self.horizon, min(self.horizon, _WARY_HORIZON))),
+            action_noise=eased(self.action_noise, 0.75 * self.action_noise),
         )
 
 

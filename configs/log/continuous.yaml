@@ -19,5 +19,6 @@ data:
     judges: 4
     noise: factual
     real_share: 0.01
+    policy_share: 0.5
 estimate:
   enabled: true
