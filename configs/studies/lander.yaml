@@ -1,4 +1,4 @@
-# The recommended pipeline, unchanged, on 250 episodes of random play.
+# The recommended pipeline, unchanged, on 250 episodes of random play, against the best D3QN+CQL found for the log alone.
 seeds: 10
 baseline: log alone
 settings:
@@ -11,4 +11,12 @@ settings:
 arms:
   counterfactuals: {configs: [log/discrete]}
   random policy: {configs: [agents/d3qn], random_policy: true}
-  log alone: {configs: [agents/d3qn]}
+  log alone:
+    configs: [agents/d3qn]
+    settings:
+      model.hidden_sizes: [128, 128]
+      model.layer_norm: true
+      model.conservatism: 0.03
+      trainer.max_steps: 10000
+      model.discount: 0.99
+      model.annealing: 0.5

@@ -19,12 +19,27 @@ arms:
   LunarLander, counterfactuals: &lander
     configs: [log/discrete]
     seeds: 4
-    settings: {data.random_play.env: LunarLander-v3, rollouts.envs: {lander: LunarLander-v3}, rollouts.episodes: 50, estimate.enabled: false}
+    settings: &land {data.random_play.env: LunarLander-v3, rollouts.envs: {lander: LunarLander-v3}, rollouts.episodes: 50, estimate.enabled: false}
     conditions: {50 episodes: {}, 250 episodes: {}}
-  LunarLander, log alone: {<<: *lander, configs: [agents/d3qn]}
-  Pendulum, log alone: &pendulum
-    configs: [agents/td3_bc]
-    seeds: [10, 11, 12, 13]
-    settings: &swing {data.random_play.env: Pendulum-v1, rollouts.envs: {pendulum: Pendulum-v1}}
+  LunarLander, log alone:
+    <<: *lander
+    configs: [agents/d3qn]
+    settings:
+      <<: *land
+      model.hidden_sizes: [128, 128]
+      model.layer_norm: true
+      model.conservatism: 0.03
+      trainer.max_steps: 10000
+      model.discount: 0.99
+      model.annealing: 0.5
+  Pendulum, counterfactuals: &pendulum
+    configs: [log/continuous]
+    seeds: [20, 21, 22, 23]
+    settings:
+      <<: &swing {data.random_play.env: Pendulum-v1, rollouts.envs: {pendulum: Pendulum-v1}}
+      audit.oracle: Pendulum-v1
     conditions: {3 episodes: {}, 10 episodes: {}}
-  Pendulum, counterfactuals: {<<: *pendulum, configs: [log/continuous], settings: {<<: *swing, audit.oracle: Pendulum-v1}}
+  Pendulum, log alone:
+    <<: *pendulum
+    configs: [agents/td3_bc]
+    settings: {<<: *swing, trainer.max_steps: 10000, model.alpha: 500, model.discount: 0.95}
