@@ -21,6 +21,7 @@ class Members(nn.Sequential):
 
     def __init__(self, network: nn.Sequential, count: int) -> None:
         super().__init__(*deepcopy(network))
+        self.width = max(layer.out_features for layer in self if isinstance(layer, nn.Linear))
         for layer in self:
             if isinstance(layer, nn.Linear):
                 copies = [layer if layer is self[-1] else nn.Linear(*layer.weight.T.shape) for _ in range(count)]
@@ -28,7 +29,7 @@ class Members(nn.Sequential):
                 layer.bias = nn.Parameter(torch.stack([copy.bias for copy in copies]))
 
     def forward(self, x: Tensor) -> Tensor:
-        if not torch.is_grad_enabled() and is_large(x[:, 0], self[0].out_features ** 2 // 2):
+        if not torch.is_grad_enabled() and is_large(x[:, 0], self.width**2 // 2):
             return torch.stack([self._member(index, rows) for index, rows in enumerate(x.unbind(1))], dim=1)
         x = x.transpose(0, 1)
         for layer in self:
