@@ -19,7 +19,8 @@ class Trainer(lightning.Trainer):
         val_check_interval: Gradient updates between evaluations. There is always one at the end.
         accelerator: `auto` is CUDA where there is a GPU for it, and otherwise the CPU.
         plugins: More Lightning plugins.
-        record_updates: On one device, record each kind of update once and replay it, which is faster.
+        record_updates: On one device, record each kind of update once and replay it, which is faster. With null that
+            is done on the CPU alone; on CUDA, true uses CUDA graphs.
     """
 
     def __init__(
@@ -28,7 +29,7 @@ class Trainer(lightning.Trainer):
         val_check_interval: int = 1_000,
         accelerator: str = "auto",
         plugins: list[ClusterEnvironment] | None = None,
-        record_updates: bool = True,
+        record_updates: bool | None = None,
         **kwargs: Any,
     ) -> None:
         require_positive(max_steps=max_steps, val_check_interval=val_check_interval)
@@ -45,5 +46,5 @@ class Trainer(lightning.Trainer):
             inference_mode=False,
             **kwargs,
         )
-        self.record_updates = record_updates
+        self.record_updates = self.strategy.root_device.type == "cpu" if record_updates is None else record_updates
         require(self.precision == "32-true", f"only 32-bit precision is supported, not {self.precision}")

@@ -91,7 +91,7 @@ def on_cuda(given):
         if agent[0] in (given.agents or agent):
             work = work_of(*agent, 256, device="cuda")
             peers = [theirs(work | {"settings": {"compile_graph": on}}, given.peer) for on in (False, True)]
-            own = ours(work)
+            own = ours(work, **{"trainer.record_updates": True})
             row(named(*agent), *(f"{rate:,.0f}" for rate in (*peers, own)), f"{own / max(peers):.1f}")
 
 
