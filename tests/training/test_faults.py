@@ -140,6 +140,7 @@ def test_a_write_that_finds_no_room_gives_one_line_and_keeps_the_earlier_file(ca
     cfrl.fit("agents/d3qn", cartpole_csv, {"trainer.max_steps": 50, "trainer.enable_progress_bar": False})
     if kept != LAST:
         Path(kept).write_text("earlier")
+    Path("minari").mkdir()  # Minari makes its root whenever it is asked where that is.
     before, files = Path(kept).read_bytes(), sorted(Path().iterdir())
     result = subprocess.run(
         [sys.executable, "-B", "-m", "cfrl_lightning", *typed],
