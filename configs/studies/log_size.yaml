@@ -1,4 +1,5 @@
 # The recommended pipelines, unchanged, on random logs of several sizes. `python -m tests.benchmarks.log_size` draws the figure.
+seeds: 5
 settings: {trainer.val_check_interval: 1000000, audit.pictures: false}
 conditions:
   3 episodes: {data.random_play.episodes: 3}
@@ -18,7 +19,6 @@ arms:
       250 episodes:
   LunarLander, counterfactuals: &lander
     configs: [log/discrete]
-    seeds: 4
     settings: &land {data.random_play.env: LunarLander-v3, rollouts.envs: {lander: LunarLander-v3}, rollouts.episodes: 50, estimate.enabled: false}
     conditions: {50 episodes: {}, 250 episodes: {}}
   LunarLander, log alone:
@@ -34,7 +34,7 @@ arms:
       model.annealing: 0.5
   Pendulum, counterfactuals: &pendulum
     configs: [log/continuous]
-    seeds: [20, 21, 22, 23]
+    seeds: [20, 21, 22, 23, 24]
     settings:
       <<: &swing {data.random_play.env: Pendulum-v1, rollouts.envs: {pendulum: Pendulum-v1}}
       audit.oracle: Pendulum-v1
