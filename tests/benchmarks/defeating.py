@@ -39,9 +39,10 @@ if __name__ == "__main__":
     parser.add_argument("--workers", type=int)
     parser.add_argument("--seeds", type=int, nargs="+", default=range(3))
     parser.add_argument("--actions", choices=ARMS, nargs="+", default=ARMS)
+    parser.add_argument("--tasks", choices=(tasks := defeating(discrete=True)), nargs="+", default=tasks)
     given = parser.parse_args()
     given.output.mkdir(parents=True, exist_ok=True)
-    jobs = product(given.actions, defeating(discrete=True), given.seeds, range(2))
+    jobs = product(given.actions, given.tasks, given.seeds, range(2))
     with ProcessPoolExecutor(given.workers) as pool:
         runs = pd.DataFrame(pool.map(partial(perform, given.output), jobs))
     for task, own in runs.groupby("task"):
