@@ -64,6 +64,10 @@ class Counterfactuals:
         drawn = self.judged(self.propose(count - real, act))
         if self.recipe.selector is not None:
             drawn = _best(drawn, self.recipe.selector(drawn))
+        return self.topped_up(drawn, count, logged)
+
+    def topped_up(self, drawn: Transitions, count: int, logged: Transitions | None = None) -> Transitions:
+        """Generated rows, shuffled among enough real ones to make `count`."""
         order = torch.randperm(count, device=drawn.reward.device)
         kept = (logged or self.logged).sample(count - len(drawn))
         both = Transitions.cat([drawn, _repeated(kept, drawn.action.shape[1]) if self.labels else kept])

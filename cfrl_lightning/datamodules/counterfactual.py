@@ -172,7 +172,11 @@ class CounterfactualDataModule(OfflineDataModule):
 
     def draw(self, count: int) -> Transitions:
         agent, blocks = self.module, max(stride(self.recipe.horizon), 1 if self.ensemble is None else _JUDGED_ROUND)
-        return self.rounds.sample(count, blocks, lambda n: self.sampler.draw(n, agent.act), agent)
+        rows = self.rounds.sample(count, blocks, lambda n: self.sampler.draw(n, agent.act), agent)
+        if not isinstance(self.sampler, Counterfactuals) or self.sampler.trust == 1:
+            return rows
+        # Much of the batch is real. A pool would favour the same logged rows for a whole round, which overfits.
+        return self.sampler.topped_up(rows[rows.by_action().real[:, 0] == 0], count)
 
     @torch.no_grad()
     def acceptance(self) -> Verdict:
