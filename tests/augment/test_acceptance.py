@@ -3,12 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from lightning.pytorch.callbacks import LambdaCallback
 
 import cfrl_lightning as cfrl
+from cfrl_lightning.agents import TD3BC
 from cfrl_lightning.augment.acceptance import Acceptance
 from cfrl_lightning.augment.counterfactuals import Counterfactuals
 from cfrl_lightning.augment.recipe import Recipe
 from cfrl_lightning.core.transitions import Transitions
+from cfrl_lightning.datamodules import CounterfactualDataModule
 from cfrl_lightning.datasets.steps import Steps
 from cfrl_lightning.datasets.writing import frame_of_log
 from cfrl_lightning.scm import Flow
@@ -67,6 +70,18 @@ def test_a_log_that_defeats_the_model_is_served_nearly_as_it_is(make, reason, re
         verdict, drawn = drawing.verdict(lazy(drawing)), drawing.draw(1_000, lazy(drawing))
     assert verdict.figures["trust"] == 0 and reason in verdict.remarks[0]
     assert len(drawn) == 1_000 and drawn.real.mean() > real
+
+
+def test_an_untrusted_model_favours_no_logged_rows_over_a_round():
+    """Independent draws give Poisson counts, whose variance is their mean. Draws from one pool give four times it."""
+    log, seen = cfrl.read_log(Static(discrete=False).table(0)), []
+    watch = LambdaCallback(
+        on_train_batch_start=lambda _, __, block, ___: seen.append(block.observation[block.real > 0])
+    )
+    data = CounterfactualDataModule.from_log(log, scm=Flow(forms=["linear", "additive"]), scm_steps=200, judges=4)
+    train(TD3BC(hidden_sizes=[8]), data, 300, callbacks=[watch])
+    counts = torch.cat(seen).unique(dim=0, return_counts=True)[1].float()
+    assert data.sampler.trust == 0 and counts.var() / counts.mean() == pytest.approx(1, abs=0.2)
 
 
 def test_a_doubted_step_is_dropped_or_discounted_by_its_doubt(monkeypatch):
