@@ -23,6 +23,14 @@ from tests.modules import ALONE, PIPELINES, brief
 LAST = Path("lightning_logs/version_0/checkpoints/last.ckpt")
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_is_heard():
+    """A shell starts a background job with it ignored, which a run respects."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def assert_same_weights(*paths):
     torch.testing.assert_close(*(read_checkpoint(path)["state_dict"] for path in paths), atol=0, rtol=0)
 
