@@ -92,7 +92,7 @@ def job(folder):
     if last := sorted(Path().glob("lightning_logs/*/checkpoints/last.ckpt")):
         run = cfrl.fit(ckpt_path=last[0])
     else:
-        settings = {"trainer.max_steps": 3_000, "data.scm_steps": 50, "model.hidden_sizes": [16], "data.batch_size": 16}
+        settings = {"trainer.max_steps": 1_500, "data.scm_steps": 50, "model.hidden_sizes": [16], "data.batch_size": 16}
         quiet = {"estimate.enabled": False, "audit.pictures": False, "trainer.enable_progress_bar": False}
         run = cfrl.fit("log/discrete", "log.parquet", settings | quiet)
     cfrl.export(run.checkpoint, "policy.onnx", overwrite=True)
